@@ -1,0 +1,33 @@
+"""Private, local transcripts that say who said what and when."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Before any engine is imported: each of them reports usage unless told not to.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1"
+)
+
+if TYPE_CHECKING:
+    from transcriber.api import Transcriber, load_diarizer, transcribe
+    from transcriber.audio import load_audio
+    from transcriber.errors import TranscriberError
+    from transcriber.render import to_text
+
+__all__ = [
+    "Transcriber",
+    "TranscriberError",
+    "load_audio",
+    "load_diarizer",
+    "to_text",
+    "transcribe",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` and a rerun load no numeric library."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    homes = {"load_audio": "audio", "to_text": "render", "TranscriberError": "errors"}
+    return getattr(import_module(f"transcriber.{homes.get(name, 'api')}"), name)

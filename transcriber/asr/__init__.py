@@ -1,0 +1,7 @@
+"""Speech recognition: samples in, timed words out. It knows nothing of speakers."""
+
+from transcriber.asr.engine import Engine
+from transcriber.asr.load import load_engine
+from transcriber.asr.recognition import Recognition, recognize
+
+__all__ = ["Engine", "Recognition", "load_engine", "recognize"]

@@ -1,0 +1,32 @@
+"""What an engine must do. Slicing, repair, retries and progress are not its concern."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from transcriber.audio import Samples
+from transcriber.transcript import Word
+
+
+@dataclass(frozen=True)
+class Heard:
+    """An engine's reading of one clip, on the clip's own timeline and as rough as it comes."""
+
+    pieces: list[Word]  # words or parts of words; a piece with no leading space continues a word
+    language: str | None = None
+    confidence: float = 1.0  # in the language
+    mixed: bool = False  # parts of the clip sound like different languages
+    not_speech: bool = False  # the engine takes it for music or noise
+
+
+class Engine(Protocol):
+    device: str
+    languages: frozenset[str] | None  # None: the model does not say
+    has_word_times: bool
+    takes_vocabulary: bool
+    clip_seconds: float
+    batch_size: int
+
+    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
+        """Recognise up to `batch_size` clips. A language of None is to be detected."""
+        ...

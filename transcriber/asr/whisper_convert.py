@@ -1,0 +1,91 @@
+"""Turn a Whisper checkpoint in safetensors into a CTranslate2 folder, without torch."""
+
+import json
+import shutil
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16, which fine-tunes are often saved in.
+import numpy as np
+from ctranslate2.specs import WhisperSpec
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+SECONDS_PER_TIME_TOKEN = 0.02
+
+
+class _Checkpoint:
+    """Copies tensors, found by their Transformers names, into a CTranslate2 specification."""
+
+    def __init__(self, folder: Path) -> None:
+        self.tensors = {
+            name.removeprefix("model."): tensor.astype(np.float32, copy=False)
+            for shard in sorted(folder.glob("model*.safetensors"))
+            for name, tensor in load_file(shard).items()
+        }
+
+    def linear(self, spec: Any, *names: str) -> None:
+        weights = [self.tensors[f"{name}.weight"] for name in names]
+        spec.weight = np.concatenate(weights)
+        spec.bias = np.concatenate(
+            [
+                self.tensors.get(f"{name}.bias", np.zeros(len(weight), np.float32))
+                for name, weight in zip(names, weights, strict=True)
+            ]
+        )
+
+    def norm(self, spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
+
+    def attention(self, spec: Any, name: str, *fused: str) -> None:
+        for linear, parts in zip(spec.linear, (*fused, "out"), strict=True):
+            self.linear(linear, *(f"{name}.{part}_proj" for part in parts.split()))
+        self.norm(spec.layer_norm, f"{name}_layer_norm")
+
+    def stack(self, spec: Any, name: str) -> None:
+        spec.position_encodings.encodings = self.tensors[f"{name}.embed_positions.weight"]
+        self.norm(spec.layer_norm, f"{name}.layer_norm")
+        for index, layer in enumerate(spec.layer):
+            prefix = f"{name}.layers.{index}"
+            self.attention(layer.self_attention, f"{prefix}.self_attn", "q k v")
+            if name == "decoder":
+                self.attention(layer.attention, f"{prefix}.encoder_attn", "q", "k v")
+            self.norm(layer.ffn.layer_norm, f"{prefix}.final_layer_norm")
+            self.linear(layer.ffn.linear_0, f"{prefix}.fc1")
+            self.linear(layer.ffn.linear_1, f"{prefix}.fc2")
+
+
+def convert(source: Path, target: Path, precision: str) -> None:
+    """Write the model into the existing folder `target`, with `int8` or `float16` weights."""
+    config = json.loads((source / "config.json").read_bytes())
+    if (generation := source / "generation_config.json").exists():
+        config |= json.loads(generation.read_bytes())
+    layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
+    spec = WhisperSpec(config["encoder_layers"], config["encoder_attention_heads"], layers, heads)
+
+    checkpoint = _Checkpoint(source)
+    checkpoint.stack(spec.encoder, "encoder")
+    checkpoint.stack(spec.decoder, "decoder")
+    checkpoint.linear(spec.encoder.conv1, "encoder.conv1")
+    checkpoint.linear(spec.encoder.conv2, "encoder.conv2")
+    embeddings = checkpoint.tensors["decoder.embed_tokens.weight"]
+    spec.decoder.embeddings.weight = embeddings
+    # A copy, because quantizing writes to the array.
+    spec.decoder.projection.weight = checkpoint.tensors.get("proj_out.weight", embeddings.copy())
+
+    ids = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
+    tokens = sorted(ids, key=ids.__getitem__)
+    tokens += [f"<|{i * SECONDS_PER_TIME_TOKEN:.2f}|>" for i in range(len(embeddings) - len(tokens))]
+    spec.register_vocabulary(tokens)
+    spec.config.suppress_ids = config.get("suppress_tokens") or []
+    spec.config.suppress_ids_begin = config.get("begin_suppress_tokens") or []
+    spec.config.lang_ids = list(range(ids["<|startoftranscript|>"] + 1, ids["<|translate|>"]))
+    upper_half = list(product(range(layers // 2, layers), range(heads)))  # Whisper's own default
+    spec.config.alignment_heads = config.get("alignment_heads") or upper_half
+
+    spec.validate()
+    spec.optimize(quantization=precision)
+    spec.save(str(target))
+    for name in ("tokenizer.json", "preprocessor_config.json"):
+        shutil.copyfile(source / name, target / name)

@@ -1,0 +1,57 @@
+"""The word contract: whole words, in order, each of positive length, on the recording's time."""
+
+import re
+from collections.abc import Iterable
+
+from transcriber.transcript import Word
+
+SHORTEST = 0.01  # seconds
+_LONGEST = 2.0
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_STARTS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
+_OPENING = "\"'“„«¿¡([{「『—–-$#"
+
+
+def assemble(pieces: Iterable[Word]) -> list[Word]:
+    """Join tokens into words. Punctuation stays with its word, and adds no time to it."""
+    words: list[Word] = []
+    waiting: list[Word] = []  # spaces and opening marks, for the word that follows
+    for piece in pieces:
+        spoken = any(character.isalnum() for character in piece.text)
+        new = bool(waiting or not words or _STARTS_WORD.match(piece.text))
+        if new and spoken:
+            text = "".join(part.text for part in (*waiting, piece))
+            words.append(Word(text, piece.start, piece.end))
+            waiting = []
+        elif new and (waiting or not words or not piece.text.strip().strip(_OPENING)):
+            waiting.append(piece)
+        else:
+            last = words[-1]
+            words[-1] = Word(last.text + piece.text, last.start, piece.end if spoken else last.end)
+    if words:
+        first, rest = words[0], "".join(part.text for part in waiting).rstrip()
+        if not _STARTS_WORD.match(first.text):  # or it would run on from the clip before
+            words[0] = Word(f" {first.text}", first.start, first.end)
+        words[-1] = Word(words[-1].text + rest, words[-1].start, words[-1].end)
+    return words
+
+
+def repair(words: list[Word], start: float, end: float) -> list[Word]:
+    """Make times run forwards within `start` to `end`, moving them as little as possible."""
+    shortest = min(SHORTEST, (end - start) / (len(words) + 1))
+    repaired, floor = [], start
+    for index, word in enumerate(words):
+        remaining = len(words) - index - 1
+        ceiling = end - remaining * shortest
+        begins = min(max(word.start, floor), ceiling - shortest)
+        next_start = words[index + 1].start if remaining else end
+        floor = max(min(word.end, next_start, begins + _LONGEST, ceiling), begins + shortest)
+        repaired.append(Word(word.text, max(begins, repaired[-1].end if repaired else start), floor))
+    return repaired
+
+
+def spread(text: str, seconds: float) -> list[Word]:
+    """Guess times from letter counts, for a model that gives none."""
+    pace = seconds / max(len(text), 1)
+    return [Word(m[0], m.start() * pace, m.end() * pace) for m in re.finditer(r"\s*\S+", text)]

@@ -1,0 +1,170 @@
+"""Any recording -> 16 kHz mono samples on the timeline that a player shows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from transcriber.errors import RecordingError
+from transcriber.packets import Timeline
+
+RATE = 16_000
+MAX_HOURS = 24
+Samples = NDArray[np.floating[Any]]
+_BLOCK = 4 * RATE
+
+
+@dataclass(frozen=True)
+class Audio:
+    channels: list[Samples]  # float16: half the memory, and as exact for quiet speech as for loud
+    damage: list[tuple[float, float]]
+
+    @property
+    def duration(self) -> float:
+        return max(map(len, self.channels)) / RATE
+
+
+def load_audio(path: str | Path) -> NDArray[np.float32]:
+    """The recording as 16 kHz mono samples, with all its tracks mixed."""
+    return decode(Path(path).expanduser()).channels[0].astype(np.float32)
+
+
+def decode(path: Path, split_channels: bool = False) -> Audio:
+    with _open(path) as container:
+        if _stated_duration(container) > MAX_HOURS * 3600:
+            raise _too_long()
+        timeline, mixer = Timeline(container), _Mixer(split_channels)
+        runs: dict[int, _Run] = {}
+        for track, time, frame in timeline.frames():
+            if time > MAX_HOURS * 3600:
+                raise _too_long()
+            if track not in runs or not runs[track].continues(time, frame):
+                if track in runs:
+                    runs[track].push(None)
+                runs[track] = _Run(mixer, track, time, frame)
+            runs[track].push(frame)
+        for run in runs.values():
+            run.push(None)
+    if not runs and timeline.damage:
+        raise RecordingError("none of its audio can be decoded")
+    return Audio(mixer.finish(), timeline.damage)
+
+
+def probe_duration(path: Path) -> float:
+    """The length that the header states, or 0 if it states none or cannot be read."""
+    try:
+        with _open(path) as container:
+            return _stated_duration(container)
+    except RecordingError:
+        return 0.0
+
+
+def normalize(samples: Samples) -> NDArray[np.float32]:
+    """Bring quiet speech to the level that the models were trained on."""
+    floats = samples.astype(np.float32)
+    floats *= 0.7 / max(float(np.abs(floats).max(initial=0)), 1e-5)
+    return floats
+
+
+def _stated_duration(container: Any) -> float:
+    return float(container.duration or 0) / av.time_base
+
+
+def _too_long() -> RecordingError:
+    return RecordingError(f"longer than the limit of {MAX_HOURS} hours; split it first")
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    try:
+        if not path.is_file():
+            raise RecordingError("not a file" if path.exists() else "no such file")
+        if not path.stat().st_size:
+            raise RecordingError("the file is empty")
+        # Given an open file and no protocol, a playlist cannot reach other files or addresses.
+        sealed = {"protocol_whitelist": "none"}
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", container_options=sealed, metadata_errors="ignore") as container,
+        ):
+            if not container.streams.audio:
+                raise RecordingError("it has no audio track")
+            yield container
+    except av.FFmpegError as error:
+        raise RecordingError(f"not a recording, or cut off ({error.strerror})") from None
+    except OSError as error:
+        raise RecordingError(f"cannot be read ({error.strerror})") from None
+
+
+class _Mixer:
+    """Adds blocks of any track, at any position, to one channel or to one per source channel."""
+
+    def __init__(self, split: bool) -> None:
+        self.split = split
+        self.channels: dict[tuple[int, int], Samples] = {}
+        self.length = 0
+
+    def add(self, track: int, position: int, block: Samples) -> None:
+        block = np.nan_to_num(block, posinf=0, neginf=0)
+        end = position + block.shape[1]
+        self.length = max(self.length, end)
+        for index, row in enumerate(block if self.split else [downmix(block)]):
+            key = (track, index) if self.split else (0, 0)
+            channel = self.channels.setdefault(key, np.zeros(0, np.float16))
+            if len(channel) < end:
+                channel.resize(end + end // 32, refcheck=False)  # in place: never two copies
+            channel[position:end] += row.clip(-32768, 32768)
+
+    def finish(self) -> list[Samples]:
+        kept: list[Samples] = []
+        for _, channel in sorted(self.channels.items()):
+            channel.resize(self.length, refcheck=False)
+            if not self.split or (channel.any() and not any(_same(channel, k) for k in kept)):
+                kept.append(channel)
+        return kept or [np.zeros(self.length, np.float16)]
+
+
+class _Run:
+    """Resamples one stretch of a track that has no gap and no change of format."""
+
+    def __init__(self, mixer: _Mixer, track: int, time: float, frame: av.AudioFrame) -> None:
+        self.mixer, self.track, self.next_time = mixer, track, time
+        self.position = round(time * RATE)
+        self.format = self._format(frame)
+        # Packed, because PyAV cannot read the planes of eight channels or more.
+        self.resampler = av.AudioResampler("flt", rate=RATE, frame_size=_BLOCK)
+
+    @staticmethod
+    def _format(frame: av.AudioFrame) -> tuple[int, str, str]:
+        return frame.sample_rate, frame.layout.name, frame.format.name
+
+    def continues(self, time: float, frame: av.AudioFrame) -> bool:
+        return abs(time - self.next_time) < 1e-3 and self._format(frame) == self.format
+
+    def push(self, frame: av.AudioFrame | None) -> None:
+        if frame is not None:
+            self.next_time += frame.samples / frame.sample_rate
+            frame.pts = None
+        for block in self.resampler.resample(frame):
+            samples: Any = block.to_ndarray().reshape(block.samples, -1).T
+            self.mixer.add(self.track, self.position, np.ascontiguousarray(samples))
+            self.position += block.samples
+
+
+def downmix(channels: Samples) -> Samples:
+    """Average the channels, turning over any that would cancel the loudest."""
+    products = np.einsum("it,jt->ij", channels, channels)
+    loudest, norms = products.diagonal().argmax(), np.sqrt(products.diagonal())
+    signs = np.where(products[loudest] < -0.5 * norms * norms[loudest], -1, 1)
+    return np.asarray(np.einsum("i,it->t", (signs / len(signs)).astype(np.float32), channels))
+
+
+def _same(first: Samples, second: Samples) -> bool:
+    """Whether two channels carry one signal, as both sides of most stereo files do."""
+    a, b = (channel[::16].astype(np.float32) for channel in (first, second))
+    return bool(abs(a @ b) > 0.7 * np.linalg.norm(a) * np.linalg.norm(b))

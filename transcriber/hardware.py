@@ -1,0 +1,128 @@
+"""What this machine can run, and how each runtime is told to use it."""
+
+import ctypes
+import os
+import platform
+import site
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from transcriber.errors import ModelError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores(threads: int = 0) -> int:
+    """The budget `threads`, with 0 standing for every core that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return threads or len(os.sched_getaffinity(0))
+    return threads or os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map` on threads. BLAS is held to one each, or its idle threads spin on the same cores."""
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores(threads)) as pool:
+        yield from pool.map(work, items)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@cache
+def openvino_core() -> Any:
+    """OpenVINO where it is the quickest way to use the CPU, otherwise None."""
+    if platform.machine().lower() not in ("x86_64", "amd64") or not find_spec("openvino"):
+        return None
+    import openvino
+
+    return openvino.Core()
+
+
+def has_bfloat16() -> bool:
+    return "BF16" in openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def openvino_threads(threads: int) -> dict[str, Any]:
+    # Pinned, every worker process would sit on the same first cores.
+    return {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+
+
+def onnx_options(threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    return options
+
+
+def onnx_providers(device: str) -> list[Any]:
+    # Inputs vary in length, and the default search would time every kernel anew for each.
+    cuda = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
+    return [cuda, "CPUExecutionProvider"] if device == "cuda" else ["CPUExecutionProvider"]
+
+
+def choose_device(asked: str, runtime: str) -> str:
+    """The device that `runtime` (ctranslate2, onnxruntime or openvino) will run on."""
+    gpu, usable = _GPUS[runtime]
+    if asked == "cpu":
+        return "cpu"
+    if asked in ("auto", gpu) and usable():
+        return gpu
+    if asked == "auto":
+        return "cpu"
+    if asked != gpu:
+        raise ModelError(f"device={asked} does not run {runtime}; its GPU is device={gpu}")
+    needs = "an NVIDIA GPU and the cuda extra" if gpu == "cuda" else "an Intel GPU and its driver"
+    raise ModelError(f"device={asked} is not usable by {runtime} here: it needs {needs}")
+
+
+def _ctranslate2_has_cuda() -> bool:
+    import ctranslate2
+
+    if not ctranslate2.get_cuda_device_count():
+        return False
+    # CTranslate2 looks for cuBLAS only at its first product, and not where pip puts it.
+    name = "cublas64_12.dll" if os.name == "nt" else "libcublas.so.12"
+    installed = (p for d in site.getsitepackages() for p in Path(d).glob(f"nvidia/*/*/{name}"))
+    try:
+        ctypes.CDLL(str(next(installed, name)))
+    except OSError:
+        return False
+    return True
+
+
+def _onnxruntime_has_cuda() -> bool:
+    import onnxruntime
+    from onnxruntime.datasets import get_example
+
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        return False
+    onnxruntime.preload_dlls()
+    # A provider whose libraries or card are missing is dropped without an error.
+    trial = onnxruntime.InferenceSession(get_example("mul_1.onnx"), None, onnx_providers("cuda"))
+    return "CUDAExecutionProvider" in trial.get_providers()
+
+
+def _openvino_has_gpu() -> bool:
+    core = openvino_core()
+    cards = [name for name in core.available_devices if name.startswith("GPU")] if core else []
+    return bool(cards) and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME")
+
+
+_GPUS: dict[str, tuple[str, Callable[[], bool]]] = {
+    "ctranslate2": ("cuda", _ctranslate2_has_cuda),
+    "onnxruntime": ("cuda", _onnxruntime_has_cuda),
+    "openvino": ("gpu", _openvino_has_gpu),
+}

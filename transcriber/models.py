@@ -1,0 +1,138 @@
+"""The catalogue: which models exist, and what they are good for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from transcriber.errors import OptionError
+
+WHISPER_ENGINES = ("faster-whisper", "openvino")
+SEGMENTATION_REPO = "csukuangfj/sherpa-onnx-pyannote-segmentation-3-0"
+EMBEDDING_REPO = "csukuangfj/speaker-embedding-models"
+_EUROPEAN = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
+# onnx-asr's models do not say which languages they know, but their names do.
+_ONNX_ASR_LANGUAGES = {
+    "gigaam-v": "ru",
+    "fastconformer-ru": "ru",
+    "vosk-model-ru": "ru",
+    "vosk-model-small-ru": "ru",
+    "t-tech/t-one": "ru",
+    "parakeet-tdt-0.6b-v3": _EUROPEAN,
+    "canary-1b-v2": _EUROPEAN,
+    "parakeet": "en",
+}
+_ONNX_ASR_PREFIXES = (
+    *("gigaam-", "nemo-", "parakeet-"),
+    *("istupakov/", "alphacep/", "t-tech/", "onnx-community/"),
+)
+
+
+@dataclass(frozen=True)
+class SpeechModel:
+    sources: dict[str, str]  # engine -> hub id, or onnx-asr's name; the first is the default
+    languages: str
+    megabytes: int  # of the download, roughly
+    licence: str
+
+
+def _whisper(size: str, megabytes: int, licence: str = "Apache-2.0") -> SpeechModel:
+    repos = (f"openai/whisper-{size}", f"OpenVINO/whisper-{size}-int8-ov")
+    return SpeechModel(dict(zip(WHISPER_ENGINES, repos, strict=True)), "99", megabytes, licence)
+
+
+CATALOGUE = {
+    "tiny": _whisper("tiny", 150),
+    "base": _whisper("base", 290),
+    "small": _whisper("small", 970),
+    "medium": _whisper("medium", 3060),
+    "large-v3": _whisper("large-v3", 3090),
+    "turbo": _whisper("large-v3-turbo", 1620, "MIT"),
+    "gigaam-v3": SpeechModel({"onnx-asr": "gigaam-v3-e2e-rnnt"}, "ru", 900, "MIT"),
+    "gigaam-v3-ctc": SpeechModel({"onnx-asr": "gigaam-v3-ctc"}, "ru", 900, "MIT"),
+    "parakeet-v3": SpeechModel(
+        {"onnx-asr": "nemo-parakeet-tdt-0.6b-v3"}, "25 European", 2500, "CC BY 4.0"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class PinnedFile:
+    name: str  # in a models folder
+    repo: str
+    revision: str
+    sha256: str
+    megabytes: int
+    licence: str
+    name_on_hub: str = ""
+
+
+def _segmentation(suffix: str, sha256: str, megabytes: int) -> PinnedFile:
+    revision = "9403a6902bb58e3d5ae8c7e77c3422de279db2e0"
+    name, on_hub = f"pyannote-segmentation-3.0{suffix}", f"model{suffix}"
+    return PinnedFile(name, SEGMENTATION_REPO, revision, sha256, megabytes, "MIT", on_hub)
+
+
+def _embedding(name: str, sha256: str, megabytes: int, licence: str) -> PinnedFile:
+    revision = "a8055d6daef723a6a4ecf4de233708575bf4994f"
+    return PinnedFile(name, EMBEDDING_REPO, revision, sha256, megabytes, licence)
+
+
+SEGMENTATIONS = {
+    "fp32": _segmentation(
+        ".onnx", "220ad67ca923bef2fa91f2390c786097bf305bceb5e261d4af67b38e938e1079", 6
+    ),
+    "int8": _segmentation(
+        ".int8.onnx", "d582f4b4c6b48205de7e0643c57df0df5615a3c176189be3fc461e9d18827b5d", 2
+    ),
+}
+EMBEDDINGS = {
+    "campplus": _embedding(
+        "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
+        "53cab20ba8f2eb2f6e2d89ecc18e88ef3222169b61b4419cbc13666744a4574b",
+        28,
+        "Apache-2.0",
+    ),
+    "wespeaker": _embedding(
+        "wespeaker_en_voxceleb_resnet34_LM.onnx",
+        "e9848563da86f263117134dfd7ad63c92355b37de492b55e325400c9d9c39012",
+        27,
+        "CC BY 4.0",
+    ),
+    "titanet": _embedding(
+        "nemo_en_titanet_small.onnx",
+        "ad4a1802485d8b34c722d2a9d04249662f2ece5d28a7a039063ca22f515a789e",
+        40,
+        "see NVIDIA's card",
+    ),
+}
+
+
+def engine_for(model: str) -> str:
+    """The engine that a name, hub id or folder calls for."""
+    if model in CATALOGUE:
+        return next(iter(CATALOGUE[model].sources))
+    if (folder := Path(model)).is_absolute():
+        if (folder / "openvino_encoder_model.xml").exists():
+            return "openvino"
+        return "onnx-asr" if any(folder.rglob("*.onnx")) else "faster-whisper"
+    if model.startswith("OpenVINO/") or model.endswith("-ov"):
+        return "openvino"
+    return "onnx-asr" if model.startswith(_ONNX_ASR_PREFIXES) else "faster-whisper"
+
+
+def source_for(model: str, engine: str) -> str:
+    """What `engine` knows the model as: a hub id, one of onnx-asr's names, or a folder."""
+    if model in CATALOGUE:
+        sources = CATALOGUE[model].sources
+        if engine not in sources:
+            raise OptionError(f"model={model} runs on {' or '.join(sources)}, not on {engine}")
+        return sources[engine]
+    if engine == "onnx-asr" or Path(model).is_absolute() or "/" in model:
+        return model
+    if model.endswith(".en") or model in ("large-v2", "large-v3-turbo"):
+        return _whisper(model, 0).sources[engine]
+    raise OptionError(f"unknown model {model}: use a hub id, a folder, or {', '.join(CATALOGUE)}")
+
+
+def onnx_asr_languages(name: str) -> frozenset[str] | None:
+    known = (codes for part, codes in _ONNX_ASR_LANGUAGES.items() if part in name.lower())
+    return frozenset(next(known, "").split()) or None

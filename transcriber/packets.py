@@ -1,0 +1,126 @@
+"""Decode a container packet by packet, keeping true time across gaps and damage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import av
+
+# These have no clock: their times are a count of frames, and their lengths may be guesses.
+_COUNTED_FORMATS = ("mp3", "aac", "amr", "ac3", "eac3")
+_JITTER = 0.1  # seconds by which timestamps may stray without meaning a gap
+_CLOCK_RESET = 60  # in a broadcast stream, a longer jump is a new clock and not a pause
+
+
+@dataclass
+class _Track:
+    end: float = 0.0  # of the last frame, on our timeline
+    shift: float = 0.0  # from the container's clock to ours
+    seconds: float = 0.0  # decoded so far
+    size: int = 0  # bytes that those took
+    rejected: int = 0  # bytes that the decoder refused since the last frame
+
+    def seconds_of(self, size: int) -> float:
+        return size * self.seconds / self.size if self.size else 0.0
+
+
+def _most_bytes(frames: list[av.AudioFrame]) -> int:
+    """More than FLAC needs for these frames: 64-bit samples, and room for headers."""
+    return 20_000 + 8 * sum(frame.samples * frame.layout.nb_channels for frame in frames)
+
+
+class Timeline:
+    def __init__(self, container: Any) -> None:
+        self.container = container
+        self.damage: list[tuple[float, float]] = []
+        self.counted = container.format.name in _COUNTED_FORMATS
+        self.origin = (container.start_time or 0) / av.time_base
+        self.tracks = {
+            stream.index: _Track(shift=-self.origin) for stream in container.streams.audio
+        }
+        self.packed = 0  # bytes that came in packets
+        self.unpacked: int | None = None  # bytes that did not: headers, padding, damage
+        self.skipped = 0.0  # the recent ones among those
+        self.reached = 0.0  # by any stream, video included
+
+    def frames(self) -> Iterator[tuple[int, float, av.AudioFrame]]:
+        """Yield each track's index, start time and frame."""
+        for packet in self._packets():
+            if (track := self.tracks.get(packet.stream.index)) is None:
+                continue
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                track.rejected += packet.size
+                continue
+            if self.container.format.name == "flac" and packet.size > _most_bytes(frames):
+                track.rejected += packet.size  # the parser wrapped the damage around a good frame
+                continue
+            for frame in frames:
+                start = self._place(track, frame)
+                seconds = frame.samples / frame.sample_rate
+                # Ogg shows the jump in time only some frames after the jump in the file.
+                self.skipped *= 0 if self.counted else max(0, 1 - seconds)
+                track.end, track.seconds = start + seconds, track.seconds + seconds
+                yield packet.stream.index, start, frame
+            track.size += packet.size
+        self._check_ending()
+
+    def _packets(self) -> Iterator[Any]:
+        for _ in range(100):  # a demuxer that keeps failing has nothing more to give
+            try:
+                for packet in self.container.demux():
+                    self._note(packet)
+                    yield packet
+                return
+            except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
+                continue
+        end = max(track.end for track in self.tracks.values())
+        self._damaged(end, max(end, (self.container.duration or 0) / av.time_base))
+
+    def _note(self, packet: Any) -> None:
+        if (position := packet.pos) is not None and position >= 0:
+            unpacked = position - self.packed
+            if self.unpacked is not None:
+                self.skipped += max(0, unpacked - self.unpacked)
+            self.unpacked = unpacked
+        self.packed += packet.size
+        if packet.pts is not None:
+            time_base = packet.time_base
+            ticks = packet.pts + (packet.duration or 0)
+            self.reached = max(self.reached, ticks * time_base.numerator / time_base.denominator)
+
+    def _place(self, track: _Track, frame: av.AudioFrame) -> float:
+        rejected, unread = track.rejected, track.seconds_of(track.rejected + self.skipped)
+        track.rejected = 0
+        if self.counted or frame.time is None:
+            gap = unread if rejected or unread > _JITTER else 0.0
+        else:
+            gap = frame.time + track.shift - track.end
+            resets = self.container.format.name == "mpegts" and unread < gap / 2
+            if gap < -1 or (resets and gap > _CLOCK_RESET and track.size):
+                track.shift -= gap
+                gap = 0.0
+            gap = gap if gap > _JITTER else 0.0
+        # A gap with no lost bytes behind it is a pause in recording, not damage.
+        if (rejected and (track.size or gap)) or (gap > 0.5 and unread > gap / 3):
+            self._damaged(track.end, track.end + gap)
+        return track.end + gap
+
+    def _check_ending(self) -> None:
+        for track in self.tracks.values():
+            # A few bytes of rubbish after the last frame are common, and cost no speech.
+            if track.rejected and (not track.size or track.seconds_of(track.rejected) > 0.5):
+                self._damaged(track.end, track.end + track.seconds_of(track.rejected))
+        stated = (self.container.duration or 0) / av.time_base
+        # A guessed length agrees with the file's size, so one far beyond it was not guessed.
+        stated_size = stated * (self.container.streams.audio[0].bit_rate or 0) / 8
+        reliable = not self.counted or stated_size > 1.1 * self.container.size
+        if reliable and self.reached and stated > self.reached + 2:
+            self._damaged(self.reached, stated)
+
+    def _damaged(self, start: float, end: float) -> None:
+        if self.damage and self.damage[-1][0] <= start < self.damage[-1][1] + 2:
+            start, last_end = self.damage.pop()
+            end = max(end, last_end)
+        self.damage.append((start, end))

@@ -1,0 +1,221 @@
+"""Every option, declared once. Flags, doit variables, TOML keys and keywords derive from this."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import tomli
+
+from transcriber.errors import OptionError
+
+FORMATS = ("md", "srt", "vtt", "json", "rttm", "html")
+CONFIG_NAME = ".transcriber.toml"
+_COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
+
+
+def switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("use 1 or 0")
+    return word in ("1", "true", "yes", "on")
+
+
+def _whole(least: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not str(value).strip().isdecimal() or int(value) < least:
+            raise ValueError(f"use a whole number, {least} or more")
+        return int(value)
+
+    return parse
+
+
+def _positive(most: float) -> Callable[[Any], float]:
+    def parse(value: Any) -> float:
+        if not re.fullmatch(r"\d*\.?\d+", str(value).strip()) or not 0 < float(value) <= most:
+            limit = f" and at most {most:g}" if math.isfinite(most) else ""
+            raise ValueError(f"use a number above 0{limit}, with a point for fractions")
+        return float(value)
+
+    return parse
+
+
+def _share_or_count(value: Any) -> float:
+    size = _positive(math.inf)(value)
+    if size > 1 and not size.is_integer():
+        raise ValueError("use a fraction under 1 or a whole count")
+    return size
+
+
+def _choice(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if (word := _text(value).lower()) not in choices:
+            raise ValueError(f"use one of {', '.join(choices)}")
+        return word
+
+    return parse
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("use text that is not empty")
+    return str(value).strip()
+
+
+def _path(value: Any) -> Path:
+    return Path(_text(value)).expanduser()
+
+
+def _language(value: Any) -> str | None:
+    if (text := _text(value).lower()) == "auto":
+        return None
+    if not (code := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", text)):
+        raise ValueError("use a code such as en or ru")
+    return code[1]
+
+
+def _list(value: Any) -> tuple[str, ...]:
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError("use a list of text, or separate the items with commas")
+    return tuple(dict.fromkeys(item.strip() for item in items if item.strip()))
+
+
+def _formats(value: Any) -> tuple[str, ...]:
+    asked = {_choice(*FORMATS)(item.lstrip(".")) for item in _list(value)}
+    return (*(name for name in FORMATS[1:] if name in asked), "md")  # md marks the work done
+
+
+def _table(value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping) or not all(isinstance(new, str) for new in value.values()):
+        raise ValueError('use a table of "heard" = "meant"')
+    if not all(re.search(r"\w", old) for old in value):
+        raise ValueError("every key needs a letter or a digit")
+    return dict(value)
+
+
+def _option(default: Any, parse: Callable[[Any], Any], help: str, only: str = "") -> Any:
+    """`only` confines an option to the "command line" or the "config file"."""
+    return field(default=default, metadata={"parse": parse, "help": help, "only": only})
+
+
+@dataclass(frozen=True)
+class Settings:
+    diarize: bool = _option(False, switch, "label speakers", "command line")
+    speakers: int | None = _option(None, _whole(1), "known number of voices", "command line")
+    voices: Path | None = _option(None, _path, "folder of samples that name people", "command line")
+    force: bool = _option(False, switch, "redo finished transcripts", "command line")
+    verbose: bool = _option(False, switch, "print counts and the time of each pass")
+    threads: int = _option(0, _whole(0), "CPU budget; 0 leaves it to the libraries")
+    model: str | None = _option(None, _text, "model name, hub id or folder")
+    engine: str | None = _option(
+        None, _choice("faster-whisper", "onnx-asr", "openvino"), "speech recognition engine"
+    )
+    language: str | None = _option(None, _language, "language code; detected unless given")
+    device: str = _option("auto", _choice("auto", "cpu", "cuda", "gpu"), "auto, cpu, cuda or gpu")
+    compute_type: str | None = _option(None, _choice(*_COMPUTE_TYPES), "precision, such as int8")
+    vocabulary: tuple[str, ...] = _option((), _list, "terms to expect, comma-separated")
+    replace: Mapping[str, str] | None = _option(None, _table, "phrases to fix", "config file")
+    split_channels: bool = _option(False, switch, "recognise each channel or track by itself")
+    diarizer: str = _option("fast", _choice("fast", "sherpa"), "fast or sherpa")
+    stride: float | None = _option(None, _positive(10), "seconds between segmentation windows")
+    threshold: float | None = _option(None, _positive(2), "cosine distance that parts voices")
+    min_cluster_size: float | None = _option(
+        None, _share_or_count, "smallest cluster: a fraction of the speech, or a count of pieces"
+    )
+    segmentation: str = _option("fp32", _choice("fp32", "int8"), "fp32 or int8")
+    embedding: str | None = _option(None, _text, "campplus, wespeaker, titanet or a file")
+    formats: tuple[str, ...] = _option(("md",), _formats, f"any of {','.join(FORMATS)}")
+    output_dir: Path | None = _option(None, _path, "where transcripts go")
+    models_dir: Path | None = _option(None, _path, "folder searched for models first")
+    scheduler: str | None = _option(None, _text, "address of a Dask scheduler")
+
+
+OPTIONS = {option.name: option.metadata for option in fields(Settings)}
+
+
+def parse_options(given: Mapping[str, Any], folder: Path, source: str = "") -> dict[str, Any]:
+    """Check and convert options that come from `source`. Paths are relative to `folder`."""
+    parsed = {}
+    for key, value in given.items():
+        name = key.replace("-", "_")
+        if name not in OPTIONS:
+            hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, OPTIONS, 1))
+            raise OptionError(f"unknown option {key}{hint}")
+        if source and (only := OPTIONS[name]["only"]) not in ("", source):
+            raise OptionError(f"{key} can only be set in the {only}")
+        if value is None:
+            continue
+        try:
+            value = OPTIONS[name]["parse"](value)
+        except ValueError as error:
+            raise OptionError(f"bad value {key}={value}: {error}") from None
+        is_file = name in ("model", "embedding") and _is_local(value, folder)
+        parsed[name] = folder / value if isinstance(value, Path) else value
+        if is_file:
+            parsed[name] = str(folder / _path(value))
+    return parsed
+
+
+def _is_local(name: str, folder: Path) -> bool:
+    from transcriber.models import CATALOGUE
+
+    return name not in CATALOGUE and (folder / _path(name)).exists()
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        table = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_options(table, path.parent, "config file")
+    except UnicodeDecodeError:
+        raise OptionError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, tomli.TOMLDecodeError, OptionError) as error:
+        raise OptionError(f"{path}: {error}") from None
+
+
+def command_line_settings(given: Mapping[str, Any], folder: Path) -> Settings:
+    """Command line over the folder's config file over the user's."""
+    user = read_config(platformdirs.user_config_path("transcriber", False) / "config.toml")
+    typed = parse_options(given, folder, "command line")
+    return _combine(user | read_config(folder / CONFIG_NAME), typed, folder)
+
+
+def keyword_settings(given: Mapping[str, Any]) -> Settings:
+    """For the Python API, which reads no config file."""
+    return _combine({}, parse_options(given, Path.cwd()), Path.cwd())
+
+
+def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Settings:
+    if models_dir := os.environ.get("TRANSCRIBER_MODELS_DIR"):
+        stored["models_dir"] = folder / _path(models_dir)
+    values = stored | typed
+    for name in ("speakers", "voices"):
+        if name in values and not values.setdefault("diarize", True):
+            raise OptionError(f"{name} needs diarization, but diarize is off")
+    settings = Settings(**values)
+    if "rttm" in settings.formats and not settings.diarize:
+        raise OptionError("formats=rttm lists speakers, so it needs diarize=1")
+    if settings.voices and not settings.voices.is_dir():
+        raise OptionError(f"voices={settings.voices} is not a folder")
+    if settings.diarize and settings.diarizer == "sherpa":
+        _check_sherpa(settings)
+    return settings
+
+
+def _check_sherpa(settings: Settings) -> None:
+    if settings.min_cluster_size or settings.voices:
+        raise OptionError("min_cluster_size and voices need diarizer=fast")
+    if settings.embedding not in (None, "wespeaker") and not (
+        settings.speakers or settings.threshold
+    ):
+        raise OptionError(
+            f"embedding={settings.embedding} has no calibrated threshold under diarizer=sherpa "
+            "(only wespeaker has): give speakers or threshold"
+        )
