@@ -145,7 +145,9 @@ def parse_options(given: Mapping[str, Any], folder: Path, source: str = "") -> d
     for key, value in given.items():
         name = key.replace("-", "_")
         if name not in OPTIONS:
-            hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, OPTIONS, 1))
+            hint = "".join(
+                f"; did you mean {near}?" for near in get_close_matches(name, OPTIONS, 1)
+            )
             raise OptionError(f"unknown option {key}{hint}")
         if source and (only := OPTIONS[name]["only"]) not in ("", source):
             raise OptionError(f"{key} can only be set in the {only}")

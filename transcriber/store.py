@@ -130,11 +130,6 @@ def link_files(source: Path, target: Path) -> None:
             shutil.copyfile(path, twin)
 
 
-def repository(repo: str, patterns: list[str], models_dir: Path | None, key: str = "") -> Path:
-    """A model that is used as it is published."""
-    return cached(key or repo, lambda to: link_files(snapshot(repo, patterns, models_dir), to))
-
-
 @contextmanager
 def _downloading(name: str, address: str, models_dir: Path | None) -> Iterator[dict[str, Any]]:
     """Options for the hub client that report its progress; its failures become one message."""

@@ -1,5 +1,6 @@
 """Compare a clip's words with its speech, to find text that is missing or loops."""
 
+import itertools
 import re
 
 from transcriber.asr.speech import Clip, Span
@@ -14,7 +15,7 @@ def holes(clip: Clip, words: list[Word]) -> list[Span]:
     """Stretches of speech that got no words."""
     marks = [clip.span[0], *(word.start + 0.3 for word in words), clip.span[1]]
     found = []
-    for start, end in zip(marks, marks[1:], strict=False):
+    for start, end in itertools.pairwise(marks):
         if end - start < _LONGEST_UNHEARD:
             continue
         parts = [(max(start, s.speech[0]), min(end, s.speech[1])) for s in clip.stretches]

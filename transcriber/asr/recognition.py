@@ -43,7 +43,9 @@ class _Reading:
 
     @cached_property
     def loops(self) -> list[Span]:
-        return [(self.words[i].start, self.words[j - 1].end) for i, j, _ in faults.loops(self.words)]
+        return [
+            (self.words[i].start, self.words[j - 1].end) for i, j, _ in faults.loops(self.words)
+        ]
 
     @property
     def trouble(self) -> float:

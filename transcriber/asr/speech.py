@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -141,7 +141,9 @@ def _pause_before(stretches: list[Stretch], index: int) -> float:
 
 def pack(recording: Samples, speech: list[Span], seconds: float) -> list[Clip]:
     """Clips of up to `seconds`, each ending at the longest pause that leaves it well filled."""
-    borders = [(before[1] + after[0]) / 2 for before, after in zip(speech, speech[1:], strict=False)]
+    borders = [
+        (before[1] + after[0]) / 2 for before, after in pairwise(speech)
+    ]
     limits = zip([0.0, *borders], [*borders, len(recording) / RATE], strict=True)
     stretches = [
         Stretch((start, end), (max(low, start - _MARGIN), min(high, end + _MARGIN)))

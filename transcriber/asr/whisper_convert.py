@@ -76,7 +76,9 @@ def convert(source: Path, target: Path, precision: str) -> None:
 
     ids = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
     tokens = sorted(ids, key=ids.__getitem__)
-    tokens += [f"<|{i * SECONDS_PER_TIME_TOKEN:.2f}|>" for i in range(len(embeddings) - len(tokens))]
+    tokens += [
+        f"<|{i * SECONDS_PER_TIME_TOKEN:.2f}|>" for i in range(len(embeddings) - len(tokens))
+    ]
     spec.register_vocabulary(tokens)
     spec.config.suppress_ids = config.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = config.get("begin_suppress_tokens") or []

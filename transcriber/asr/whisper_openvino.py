@@ -28,13 +28,13 @@ class OpenVinoRunner:
         heads = json.loads((folder / "config.json").read_bytes())["alignment_heads"]
         decoder = Decoder(weights, self.precision)
 
-        def compiled(job: tuple[ov.Model, ov.Type]) -> Any:
-            options = {"INFERENCE_PRECISION_HINT": job[1], "KV_CACHE_PRECISION": "f16"}
-            model = openvino_core().compile_model(job[0], "CPU", options | openvino_threads(threads))
-            return model.create_infer_request()
+        def request(graph: ov.Model, precision: ov.Type) -> Any:
+            options = {"INFERENCE_PRECISION_HINT": precision, "KV_CACHE_PRECISION": "f16"}
+            options |= openvino_threads(threads)
+            return openvino_core().compile_model(graph, "CPU", options).create_infer_request()
 
-        jobs = (Encoder(weights, reduced).build(), ov.Type.f32), (decoder.build(heads), self.precision)
-        self.encoder, self.decoder = in_parallel(compiled, jobs, threads)
+        self.encoder = request(Encoder(weights, reduced).build(), ov.Type.f32)
+        self.decoder = request(decoder.build(heads), self.precision)
         clip_bytes = len(decoder.audio) * decoder.width * FRAMES * self.precision.size
         self.batch_size = max(1, min(8, _BATCH_BYTES // clip_bytes))
         shape = (len(decoder.audio), self.batch_size, decoder.heads, FRAMES, HEAD_SIZE)

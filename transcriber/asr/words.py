@@ -47,7 +47,9 @@ def repair(words: list[Word], start: float, end: float) -> list[Word]:
         begins = min(max(word.start, floor), ceiling - shortest)
         next_start = words[index + 1].start if remaining else end
         floor = max(min(word.end, next_start, begins + _LONGEST, ceiling), begins + shortest)
-        repaired.append(Word(word.text, max(begins, repaired[-1].end if repaired else start), floor))
+        repaired.append(
+            Word(word.text, max(begins, repaired[-1].end if repaired else start), floor)
+        )
     return repaired
 
 

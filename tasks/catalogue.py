@@ -1,0 +1,55 @@
+"""List the models, and fetch them ahead of offline use."""
+
+from functools import partial
+
+from rich import box
+from rich.console import Console as Screen
+from rich.table import Table
+from transcriber_tasks.console import Console
+
+from transcriber import progress, store
+from transcriber.errors import TranscriberError
+from transcriber.models import CATALOGUE, EMBEDDINGS, SEGMENTATIONS
+from transcriber.settings import Settings
+
+
+def show_models(settings: Settings, fetch: bool) -> int:
+    if fetch and not _fetch(settings):
+        return 1
+
+    def cached(source: str) -> str:
+        kept = (store.entry(source + suffix) for suffix in ("", "-int8", "-float16", "-float32"))
+        here = store.local_model(source, settings.models_dir) or any(p.is_dir() for p in kept)
+        return "yes" if here else "no"
+
+    table = Table("model", "engine", "languages", "MB", "licence", "cached", box=box.SIMPLE_HEAD)
+    for name, model in CATALOGUE.items():
+        for index, (engine, source) in enumerate(model.sources.items()):
+            megabytes = model.megabytes // (3 if index else 1)  # the exports are int8
+            table.add_row(
+                name, engine, model.languages, f"~{megabytes}", model.licence, cached(source)
+            )
+    for option, files in (("segmentation", SEGMENTATIONS), ("embedding", EMBEDDINGS)):
+        for name, file in files.items():
+            table.add_row(
+                name, option, "any", f"~{file.megabytes}", file.licence, cached(file.name)
+            )
+    Screen().print(table)
+    return 0
+
+
+def _fetch(settings: Settings) -> bool:
+    """Loading is the proof that nothing more will be needed."""
+    from transcriber.pipeline import Pipeline
+
+    console = Console()
+    progress.listener.set(partial(console.progress, ""))
+    console.begin(0)
+    try:
+        Pipeline(settings)
+    except TranscriberError as error:
+        console.error(f"Error: {error}")
+        return False
+    finally:
+        console.end()
+    return True

@@ -1,0 +1,72 @@
+"""The openvino engine: openvino-genai's Whisper pipeline, on a CPU or an Intel GPU."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import openvino_genai
+
+from transcriber import store
+from transcriber.asr.engine import Heard
+from transcriber.asr.words import spread
+from transcriber.audio import RATE, Samples
+from transcriber.errors import OptionError
+from transcriber.hardware import openvino_threads
+from transcriber.settings import Settings
+from transcriber.transcript import Word
+
+_CONFIDENCE = 0.5  # the pipeline names a language but not its odds: it takes two clips to agree
+
+
+def fetch(source: str, settings: Settings) -> Path:
+    if settings.compute_type not in (None, "int8", "float32"):
+        raise OptionError("engine=openvino runs at its export's precision; leave out compute_type")
+    patterns = ["*.json", "openvino_*.xml", "openvino_*.bin"]
+
+    def download(target: Path) -> None:
+        store.link_files(store.snapshot(source, patterns, settings.models_dir), target)
+
+    return store.local_model(source, settings.models_dir) or store.cached(source, download)
+
+
+def load(source: str, folder: Path, device: str, settings: Settings) -> "OpenVinoWhisper":
+    return OpenVinoWhisper(folder, device, settings)
+
+
+class OpenVinoWhisper:
+    takes_vocabulary = True
+    clip_seconds = 29.5  # a full window would be followed by a second, empty one
+    batch_size = 1
+
+    def __init__(self, folder: Path, device: str, settings: Settings) -> None:
+        config = json.loads((folder / "generation_config.json").read_bytes())
+        self.device, self.has_word_times = device, bool(config.get("alignment_heads"))
+        self.multilingual = config.get("is_multilingual", True)
+        tokens = config["lang_to_id"] if self.multilingual else ["<|en|>"]
+        self.languages: frozenset[str] | None = frozenset(token[2:-2] for token in tokens)
+        options = openvino_threads(settings.threads) if device == "cpu" else {}
+        if settings.compute_type == "float32":
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        self.pipeline = openvino_genai.WhisperPipeline(
+            str(folder), device.upper(), word_timestamps=self.has_word_times, **options
+        )
+        self.hotwords = ", ".join(settings.vocabulary)
+
+    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
+        return [self._hear(clip, language) for clip, language in zip(clips, languages, strict=True)]
+
+    def _hear(self, clip: Samples, language: str | None) -> Heard:
+        options: dict[str, object] = {"word_timestamps": self.has_word_times, "max_new_tokens": 224}
+        if self.multilingual:
+            options |= {"task": "transcribe"} | (
+                {"language": f"<|{language}|>"} if language else {}
+            )
+        if self.hotwords:
+            options["hotwords"] = self.hotwords
+        result = self.pipeline.generate(np.pad(clip, (0, max(0, RATE - len(clip)))), **options)
+        if self.has_word_times:
+            pieces = [Word(word.word, word.start_ts, word.end_ts) for word in result.words or ()]
+        else:
+            pieces = spread(result.texts[0], len(clip) / RATE)
+        return Heard(pieces, language or result.language or "en", _CONFIDENCE)

@@ -1,0 +1,98 @@
+"""The onnx-asr engine: GigaAM, Parakeet and the library's other models."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_asr
+from onnx_asr.loader import create_asr_resolver
+from onnx_asr.resolver import model_repos
+
+from transcriber import store
+from transcriber.asr.engine import Heard
+from transcriber.asr.words import spread
+from transcriber.audio import RATE, Samples
+from transcriber.errors import OptionError
+from transcriber.hardware import onnx_options, onnx_providers
+from transcriber.models import onnx_asr_languages
+from transcriber.settings import Settings
+from transcriber.transcript import Word
+
+_LONGEST_TOKEN = 0.24  # seconds; the models give only starts
+
+
+def fetch(source: str, settings: Settings) -> Path:
+    if local := store.local_model(source, settings.models_dir):
+        return local
+    repo = source if "/" in source else model_repos.get(source)
+    if not repo:
+        raise OptionError(f"onnx-asr has no model named {source}")
+    quantization = _quantization(settings)
+
+    def download(target: Path) -> None:
+        described = store.snapshot(repo, ["config.json", "README.md"], settings.models_dir)
+        # A repository holds several models and precisions; the library knows which are ours.
+        kind = create_asr_resolver(source, described).model_type
+        names = [name.removeprefix("**/") for name in kind._get_model_files(quantization).values()]
+        patterns = ["config.json", *(f"{at}{name}*" for name in names for at in ("", "*/"))]
+        store.link_files(store.snapshot(repo, patterns, settings.models_dir), target)
+
+    return store.cached(f"{source}-{quantization or 'float32'}", download)
+
+
+def _quantization(settings: Settings) -> str | None:
+    if settings.compute_type not in (None, "int8", "float32"):
+        raise OptionError("engine=onnx-asr takes compute_type=int8 or float32")
+    return "int8" if settings.compute_type == "int8" else None
+
+
+def load(source: str, folder: Path, device: str, settings: Settings) -> "OnnxAsr":
+    name, quantization = source, _quantization(settings)
+    if Path(source).is_absolute():
+        config = folder / "config.json"
+        described = json.loads(config.read_bytes()) if config.exists() else {}
+        name = described.get("model_type", folder.name)
+        if all("int8" in path.name for path in folder.rglob("*.onnx")):
+            quantization = "int8"
+    model = onnx_asr.load_model(
+        name,
+        folder,
+        quantization=quantization,
+        sess_options=onnx_options(settings.threads),
+        providers=onnx_providers(device),
+    )
+    languages = onnx_asr_languages(Path(source).name if Path(source).is_absolute() else source)
+    return OnnxAsr(model.with_timestamps(), device, languages or onnx_asr_languages(name))
+
+
+class OnnxAsr:
+    takes_vocabulary = False
+    clip_seconds = 20.0
+
+    def __init__(self, model: Any, device: str, languages: frozenset[str] | None) -> None:
+        self.model, self.device, self.languages = model, device, languages
+        self.batch_size = 1 if device == "cpu" else 8
+        self.has_word_times = model.recognize(np.zeros(RATE, np.float32)).timestamps is not None
+
+    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
+        only = next(iter(self.languages)) if self.languages and len(self.languages) == 1 else None
+        # These models name no language, so one was either given for all clips or for none.
+        options = {"language": languages[0]} if languages[0] else {}
+        padded = [np.pad(clip, (0, max(0, RATE - len(clip)))) for clip in clips]
+        return [
+            Heard(_pieces(result, len(clip) / RATE), languages[0] or only)
+            for clip, result in zip(clips, self.model.recognize(padded, **options), strict=True)
+        ]
+
+
+def _pieces(result: Any, seconds: float) -> list[Word]:
+    if result.timestamps is None:
+        return spread(result.text, seconds)
+    starts = [*result.timestamps, seconds]
+    return [
+        Word(token, start, min(following, start + _LONGEST_TOKEN))
+        for token, start, following in zip(result.tokens, starts, starts[1:], strict=False)
+        if not (token.startswith("<") and token.endswith(">"))  # <unk> and the like
+    ]

@@ -1,0 +1,75 @@
+"""Step 2: one voice vector for each piece, so that each second goes through the network once."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from transcriber import progress
+from transcriber.audio import Samples, normalize
+from transcriber.diarization.filterbank import BANDS, HOP, WINDOW, filterbank
+from transcriber.diarization.network import Network, model_metadata
+from transcriber.diarization.prints import Prints, unit
+from transcriber.diarization.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
+from transcriber.errors import ModelError
+from transcriber.hardware import in_parallel
+
+_SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; less says nothing about a voice
+_LENGTH_STEP, _LEAST_LENGTH = 25, 50  # filterbank frames; pieces of a length share a batch
+
+
+class Embedder:
+    def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
+        metadata = model_metadata(path, "framework")
+        if metadata["framework"] not in ("3d-speaker", "wespeaker"):
+            raise ModelError(
+                f"diarizer=fast takes 3D-Speaker and WeSpeaker embeddings, which {path.name} is "
+                "not; use diarizer=sherpa"
+            )
+        self.network, self.threads = Network(path, device, threads, full_precision), threads
+        self.size = int(metadata["output_dim"])
+        self.scale = 32768 if metadata.get("normalize_samples") == "0" else 1
+
+    def embed(self, samples: Samples, pieces: list[Piece]) -> Prints:
+        by_length = defaultdict(list)
+        for index, piece in enumerate(pieces):
+            if (frames := len(_frames_to_hear(piece))) >= _SHORTEST:
+                length = round(frames * FRAME / HOP / _LENGTH_STEP) * _LENGTH_STEP
+                by_length[max(length, _LEAST_LENGTH)].append(index)
+        batch_frames = 30_000 if self.network.on_gpu else 1600
+        batches = [
+            (length, indices[first : first + batch_frames // length])
+            for length, indices in sorted(by_length.items(), reverse=True)
+            for first in range(0, len(indices), batch_frames // length)
+        ]
+        prints = Prints(np.zeros((len(pieces), self.size), np.float32), *np.zeros((2, len(pieces))))
+
+        def run(batch: tuple[int, list[int]]) -> None:
+            length, indices = batch
+            inputs = np.empty((len(indices), length, BANDS), np.float32)
+            for row, index in zip(inputs, indices, strict=True):
+                features = filterbank(_speech(samples, pieces[index], length) * self.scale)
+                row[:] = np.resize(features - features.mean(axis=0), row.shape)
+                prints.narrow[index] = _is_narrowband(features)
+                prints.seconds[index] = pieces[index].alone.sum() * FRAME_SECONDS
+            prints.vectors[indices] = unit(np.nan_to_num(self.network(inputs)))
+
+        for done, _ in enumerate(in_parallel(run, batches, self.threads)):
+            progress.report("finding voices", 0.4 + 0.6 * done / len(batches))
+        return prints
+
+
+def _speech(samples: Samples, piece: Piece, length: int) -> Samples:
+    positions = FIRST_SAMPLE + FRAME * _frames_to_hear(piece)[:, None] + np.arange(FRAME)
+    return normalize(samples.take(positions.ravel()[: (length - 1) * HOP + WINDOW], mode="clip"))
+
+
+def _is_narrowband(features: Samples) -> bool:
+    """Whether 5 to 7 kHz lies 25 dB under the telephone band. In wideband speech they are level."""
+    energies = np.exp(features[::4]).mean(axis=0)
+    return bool(energies[66:76].mean() < energies[12:55].mean() / 10**2.5)
+
+
+def _frames_to_hear(piece: Piece) -> np.ndarray:
+    frames = np.arange(piece.start, piece.end)
+    return frames[piece.alone] if piece.alone.sum() >= _SHORTEST else frames

@@ -1,0 +1,84 @@
+"""Run an ONNX network from several threads, on the quickest runtime that this machine has."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from transcriber import store
+from transcriber.audio import Samples
+from transcriber.errors import ModelError
+from transcriber.hardware import (
+    cores,
+    has_bfloat16,
+    onnx_options,
+    onnx_providers,
+    openvino_core,
+    openvino_threads,
+)
+
+# OpenVINO's Python bindings deadlock if two threads make their first conversion at once.
+_BINDINGS = threading.Lock()
+
+
+def model_metadata(path: Path, required: str) -> dict[str, str]:
+    """What sherpa-onnx's exports say of themselves. A file without `required` is another model."""
+    import onnxruntime
+
+    options = onnx_options(1)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    with store.loading(path):
+        session = onnxruntime.InferenceSession(path, options, onnx_providers("cpu"))
+    metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+    if required not in metadata:
+        raise ModelError(f"{path} is not the right kind of model: its metadata has no {required}")
+    return metadata
+
+
+def _allow_short_inputs(model: Any) -> None:
+    """OpenVINO fails on a pooling window longer than its input; ignored padding means the same."""
+    for node in model.get_ops():
+        if node.get_type_name() != "AvgPool":
+            continue
+        pooling = node.get_attributes()
+        if pooling["rounding_type"].startswith("ceil") and pooling["kernel"] == pooling["strides"]:
+            node.set_attribute("pads_end", [size - 1 for size in pooling["kernel"]])
+            node.set_attribute("exclude-pad", True)
+            node.set_attribute("rounding_type", "floor")
+            node.set_attribute("auto_pad", "explicit")
+    model.validate_nodes_and_infer_types()
+
+
+class Network:
+    """One input, one output. A call uses one core: small networks scale best side by side."""
+
+    def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
+        self.compiled = None
+        self.on_gpu = device == "cuda"
+        if self.on_gpu or not openvino_core():
+            from onnxruntime import InferenceSession
+
+            with store.loading(path):
+                self.session = InferenceSession(path, onnx_options(1), onnx_providers(device))
+            return
+        options = openvino_threads(cores(threads)) | {
+            "NUM_STREAMS": cores(threads),
+            "INFERENCE_PRECISION_HINT": "bf16" if has_bfloat16() and not full_precision else "f32",
+        }
+        with store.loading(path):
+            model = openvino_core().read_model(path)
+            _allow_short_inputs(model)
+            self.compiled = openvino_core().compile_model(model, "CPU", options)
+        self.local = threading.local()
+
+    def __call__(self, batch: Samples) -> Samples:
+        if self.compiled is None:
+            return np.asarray(self.session.run(None, {self.session.get_inputs()[0].name: batch})[0])
+        with _BINDINGS:
+            if not hasattr(self.local, "request"):
+                self.local.request = self.compiled.create_infer_request()
+            self.local.request.start_async([batch], share_inputs=True)
+        self.local.request.wait()
+        with _BINDINGS:
+            return np.array(self.local.request.get_output_tensor(0).data)

@@ -1,0 +1,52 @@
+"""The reference diarizer: sherpa-onnx's own pipeline."""
+
+import numpy as np
+import sherpa_onnx
+
+from transcriber import progress
+from transcriber.audio import RATE, Samples, normalize
+from transcriber.diarization.diarizer import Diarization, Diarizer, model_files
+from transcriber.diarization.network import model_metadata
+from transcriber.settings import Settings
+from transcriber.transcript import Interval
+
+_WESPEAKER_THRESHOLD = 0.89
+_WINDOW_SECONDS = 10
+
+
+class SherpaDiarizer(Diarizer):
+    def __init__(self, settings: Settings) -> None:
+        segmentation, embedding = model_files(settings)
+        # On a file that it cannot use, sherpa-onnx ends the process instead of raising.
+        model_metadata(segmentation, "window_size")
+        model_metadata(embedding, "framework")
+        threads = {"num_threads": settings.threads} if settings.threads else {}
+        pyannote = sherpa_onnx.OfflineSpeakerSegmentationPyannoteModelConfig(str(segmentation))
+        pyannote.window_shift_ratio = (settings.stride or 1) / _WINDOW_SECONDS
+        self.config = sherpa_onnx.OfflineSpeakerDiarizationConfig(
+            sherpa_onnx.OfflineSpeakerSegmentationModelConfig(pyannote, **threads),
+            sherpa_onnx.SpeakerEmbeddingExtractorConfig(str(embedding), **threads),
+            sherpa_onnx.FastClusteringConfig(threshold=settings.threshold or _WESPEAKER_THRESHOLD),
+            min_duration_on=0.3,
+            min_duration_off=0.5,
+        )
+        self.pipeline = sherpa_onnx.OfflineSpeakerDiarization(self.config)
+
+    def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
+        def report(done: int, total: int) -> int:
+            progress.report("finding voices", done / total)
+            return 0
+
+        self.config.clustering.num_clusters = speakers or -1
+        self.pipeline.set_config(self.config)
+        # It does not cluster a single window, and may crash on less.
+        padded = np.pad(
+            normalize(samples), (0, max(0, (_WINDOW_SECONDS + 1) * RATE - len(samples)))
+        )
+        duration = len(samples) / RATE
+        intervals = [
+            Interval(found.start, min(found.end, duration), found.speaker)
+            for found in self.pipeline.process(padded, callback=report).sort_by_start_time()
+            if found.start < duration
+        ]
+        return Diarization(intervals, intervals)

@@ -1,0 +1,118 @@
+"""Give each recording a transcript of its own, and find out whether it is already there."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from transcriber.render.markdown import Header, read_header
+from transcriber.render.text import printable
+from transcriber.scan import is_recording, recordings_in
+from transcriber.settings import Settings
+
+
+@dataclass(frozen=True)
+class Target:
+    source: Path
+    markdown: Path
+    existing: Header | None = None  # of the transcript that was there when the run was planned
+    problem: str = ""  # why it cannot be transcribed
+
+    def output(self, extension: str) -> Path:
+        return self.markdown.with_suffix(f".{extension}")
+
+
+def plan(inputs: Sequence[Path], settings: Settings) -> list[Target]:
+    """A target for every recording in the given files and folders."""
+    places: dict[Path, Path] = {}  # recording -> folder of its transcript
+    failed: list[Target] = []
+
+    def fail(path: Path, problem: str) -> None:
+        failed.append(Target(path, path, problem=problem))
+
+    for given in dict.fromkeys(Path(os.path.realpath(p.parent), p.name) for p in inputs):
+        if os.path.isdir(given):  # noqa: PTH112  Path's own raises on a locked folder
+            root = given.resolve()
+            found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)))
+            if voices := settings.voices and settings.voices.resolve():
+                found = [path for path in found if root == voices or voices not in path.parents]
+        elif os.path.lexists(given):
+            root, found = given.parent, [given]
+        else:
+            fail(given, "no such file or folder")
+            continue
+        for path in found:
+            mirrored = settings.output_dir and settings.output_dir / path.parent.relative_to(root)
+            places.setdefault(path, mirrored or path.parent)
+    return _name(places) + failed
+
+
+def _fold(name: str) -> str:
+    """Names that differ only in case or accents' encoding are one file on many disks."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _name(places: dict[Path, Path]) -> list[Target]:
+    header = cache(read_header)
+    # Recordings that were not asked for this time keep their claim to a name too.
+    rivals: dict[tuple[Path, str], set[Path]] = defaultdict(set)
+    for source_folder, folder in {(source.parent, folder) for source, folder in places.items()}:
+        for sibling in _siblings(source_folder):
+            rivals[folder, _fold(sibling.stem)].add(sibling)
+    for source, folder in places.items():
+        rivals[folder, _fold(source.stem)].add(source)
+
+    def choose(source: Path, folder: Path) -> Path:
+        def named(stem: str) -> Path:
+            return folder / f"{stem}-transcript.md"
+
+        def is_titled(path: Path, recording: Path) -> bool:
+            return bool(found := header(path)) and found.title == printable(recording.name)
+
+        short, long = named(source.stem), named(source.name)
+        if is_titled(short, source):
+            return short
+        if is_titled(long, source):
+            return long
+        if (found := header(short)) and _fold(printable(source.stem)) in _stems(found.title):
+            return long  # its recording may be gone, but it is still not this one's
+        free = [r for r in rivals[folder, _fold(source.stem)] if not is_titled(named(r.name), r)]
+        # call.wav.mp3 leaves call.wav-transcript.md to call.wav, which has no other.
+        longer = rivals.get((folder, _fold(Path(source.stem).stem)), ())
+        needed = len(longer) > 1 and any(_fold(r.name) == _fold(source.stem) for r in longer)
+        return short if source.name == min(r.name for r in free) and not needed else long
+
+    chosen = {source: choose(source, folder) for source, folder in places.items()}
+    sharers = defaultdict(list)
+    for source, markdown in chosen.items():
+        sharers[_fold(str(markdown))].append(source)
+    targets = []
+    for source, markdown in chosen.items():
+        found = header(markdown)
+        others = [other for other in sharers[_fold(str(markdown))] if other != source]
+        if found and (owner := _owner(markdown, found, source)):
+            others = [] if owner.samefile(source) else [owner]
+        problem = others and f"it and {others[0]} would share {markdown}; rename one of them"
+        targets.append(Target(source, markdown, found, problem or ""))
+    return targets
+
+
+def _stems(title: str) -> tuple[str, ...]:
+    """The stems that a title could have been filed under."""
+    return (_fold(Path(title).stem), _fold(title)) if Path(title).suffix else ()
+
+
+def _owner(markdown: Path, header: Header, source: Path) -> Path | None:
+    """The recording that a transcript says it is of, if that is still there."""
+    owner = markdown.parent / (header.source or header.title)
+    return owner if owner != markdown and os.path.isfile(owner) and source.exists() else None  # noqa: PTH113
+
+
+def _siblings(folder: Path) -> Iterable[Path]:
+    try:
+        return [path for path in folder.iterdir() if is_recording(path.name)]
+    except OSError:
+        return []

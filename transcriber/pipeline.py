@@ -1,0 +1,92 @@
+"""The steps that take a recording to a transcript, over models that are loaded once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from transcriber import asr, diarization
+from transcriber.audio import Audio, decode
+from transcriber.diarization import Diarization
+from transcriber.errors import ModelError, describe
+from transcriber.replace import replace_phrases
+from transcriber.settings import Settings
+from transcriber.speakers import plain_turns, speaker_turns
+from transcriber.transcript import Notice, Transcript
+
+
+@dataclass
+class Job:
+    """One recording on its way. The lists have an entry for each channel."""
+
+    source: Path
+    audio: Audio
+    warnings: list[Notice]
+    recognitions: list[asr.Recognition] = field(default_factory=list)
+    diarizations: list[Diarization] = field(default_factory=list)
+
+
+class Pipeline:
+    def __init__(self, settings: Settings) -> None:
+        """Load the models and check that they can do the job, before any audio is read."""
+        self.settings = settings
+        self.engine, self.model = asr.load_engine(settings)
+        known = self.engine.languages
+        if settings.language and known and settings.language not in known:
+            raise ModelError(
+                f"{self.model} does not know language={settings.language}; "
+                f"it knows {' '.join(sorted(known))}"
+            )
+        if not self.engine.has_word_times and (settings.diarize or settings.formats != ("md",)):
+            raise ModelError(
+                f"{self.model} gives no word times, which speakers and formats other than md need. "
+                "model=small and model=gigaam-v3 give them."
+            )
+        self.diarizer = diarization.create_diarizer(settings) if settings.diarize else None
+
+    def read(self, source: Path) -> Job:
+        audio = decode(source, self.settings.split_channels)
+        damage = [Notice("Audio is damaged or missing", span, True) for span in audio.damage]
+        return Job(source, audio, damage)
+
+    def recognize(self, jobs: Sequence[Job]) -> None:
+        channels = [channel for job in jobs for channel in job.audio.channels]
+        settings = self.settings
+        results = iter(asr.recognize(self.engine, channels, settings.language, settings.threads))
+        for job in jobs:
+            job.recognitions = [next(results) for _ in job.audio.channels]
+
+    def diarize(self, job: Job) -> None:
+        speaking = sum(bool(recognition.words) for recognition in job.recognitions)
+        if not self.diarizer or not speaking:
+            return
+        # Every channel with speech has a voice of its own, which leaves the rest for any one.
+        asked = self.settings.speakers
+        speakers = asked if speaking == 1 else 1 if asked and asked <= speaking else None
+        try:
+            job.diarizations = [
+                self.diarizer.analyse(samples, speakers) if heard.words else Diarization([], [])
+                for samples, heard in zip(job.audio.channels, job.recognitions, strict=True)
+            ]
+        except Exception as error:  # whatever went wrong, the words are worth keeping
+            text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
+            job.warnings.append(Notice(text, degraded=True))
+
+    def merge(self, job: Job) -> Transcript:
+        settings, duration = self.settings, job.audio.duration
+        channels = [replace_phrases(r.words, settings.replace or {}) for r in job.recognitions]
+        warnings = job.warnings + [w for heard in job.recognitions for w in heard.warnings]
+        if job.diarizations:
+            turns, doubts = speaker_turns(channels, job.diarizations, duration, settings.speakers)
+            warnings += doubts
+        else:
+            turns = plain_turns(channels)
+        if self.diarizer and not turns:
+            warnings.append(Notice("There is no speech, so diarization did not run"))
+        heard = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
+        languages = (
+            [settings.language] if settings.language else [c for c, _ in heard.most_common()]
+        )
+        return Transcript(
+            job.source, duration, self.model, languages, not settings.language, turns, warnings
+        )

@@ -1,0 +1,34 @@
+"""Times and users' text, as every format and the terminal show them."""
+
+import re
+import unicodedata
+
+from transcriber.transcript import Notice
+
+_BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
+# Control codes, overrides of reading direction, and the bytes of a name that was not valid text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal."""
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text)))
+
+
+def clock(seconds: float, hours: bool, decimals: int = 0) -> str:
+    """Fractions are cut off, not rounded: 547.96 is 09:07."""
+    whole, fraction = divmod(int(seconds * 10**decimals + 1e-6), 10**decimals)
+    minutes, second = divmod(whole, 60)
+    lead = f"{minutes // 60:02}:{minutes % 60:02}" if hours else f"{minutes:02}"
+    return f"{lead}:{second:02}" + (f".{fraction:0{decimals}}" if decimals else "")
+
+
+def needs_hours(duration: float) -> bool:
+    return duration > 3600
+
+
+def sentence(notice: Notice, duration: float) -> str:
+    if notice.span is None:
+        return notice.text + ("" if notice.text.endswith("?") else ".")
+    start, end = (clock(time, needs_hours(duration)) for time in notice.span)
+    return f"{notice.text} " + (f"at {start}." if start == end else f"from {start} to {end}.")

@@ -1,0 +1,61 @@
+"""Decide whether a transcript gets speakers, and what the reader must be warned of. Pure."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from transcriber import merge
+from transcriber.diarization import Diarization
+from transcriber.transcript import UNKNOWN_SPEAKER, Notice, Turn, Word
+
+_SMALL_SECONDS, _SMALL_SHARE = 5.0, 0.02
+
+_Voice = tuple[int, int]  # channel, cluster
+
+
+def plain_turns(channels: Sequence[Sequence[Word]]) -> list[Turn]:
+    return merge.into_turns(((channels[c][i], c) for c, i in merge.interleave(channels)), None)
+
+
+def speaker_turns(
+    channels: Sequence[Sequence[Word]],
+    diarizations: Sequence[Diarization],
+    duration: float,
+    asked: int | None,
+) -> tuple[list[Turn], list[Notice]]:
+    seconds: dict[_Voice, float] = defaultdict(float)
+    names: dict[_Voice, str] = {}
+    for channel, found in enumerate(diarizations):
+        names |= {(channel, cluster): name for cluster, name in found.names.items()}
+        for interval in found.intervals:
+            seconds[channel, interval.cluster] += interval.end - interval.start
+    if len(seconds) < 2:
+        reason = "No voices were found in the speech"
+        if seconds:
+            reason = "Only one voice was found" + "".join(f" ({name})" for name in names.values())
+        notice = Notice(f"{reason}, so speakers are not labelled", degraded=True)
+        return plain_turns(channels), [notice]
+
+    clusters = [merge.attribute(w, d.dominant) for w, d in zip(channels, diarizations, strict=True)]
+    spoken = [
+        (channels[c][i], None if (cluster := clusters[c][i]) is None else (c, cluster))
+        for c, i in merge.interleave(channels)
+    ]
+    labels = merge.label((voice for _, voice in spoken), names)
+    warnings = [
+        Notice(
+            f"{name} has only {_whole(seconds[voice])} of speech and may not be a separate person"
+        )
+        for voice, name in labels.items()
+        if seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
+    ]
+    if asked and len(labels) != asked:
+        why = "could be told apart" if len(seconds) == len(labels) else "got any words"
+        warnings.append(Notice(f"Asked for {asked} speakers, but {len(labels)} {why}"))
+    if unknown := sum(voice is None for _, voice in spoken):
+        words = "1 word has" if unknown == 1 else f"{unknown} words have"
+        warnings.append(Notice(f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}"))
+    return merge.into_turns(spoken, labels), warnings  # type: ignore[arg-type]
+
+
+def _whole(seconds: float) -> str:
+    return f"{int(seconds)} s" if seconds >= 1 else "a moment"
