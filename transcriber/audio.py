@@ -31,10 +31,11 @@ class Audio:
 
 def load_audio(path: str | Path) -> NDArray[np.float32]:
     """The recording as 16 kHz mono samples, with all its tracks mixed."""
-    return decode(Path(path).expanduser()).channels[0].astype(np.float32)
+    return np.asarray(sum(c.astype(np.float32) for c in decode(Path(path).expanduser()).channels))
 
 
 def decode(path: Path, split_channels: bool = False) -> Audio:
+    """Tracks are always kept apart: a microphone and a call may both be speaking."""
     with _open(path) as container:
         if _stated_duration(container) > MAX_HOURS * 3600:
             raise _too_long()
@@ -102,7 +103,7 @@ def _open(path: Path) -> Iterator[Any]:
 
 
 class _Mixer:
-    """Adds blocks of any track, at any position, to one channel or to one per source channel."""
+    """Collects blocks, at any position, into a channel for each track or each of its channels."""
 
     def __init__(self, split: bool) -> None:
         self.split = split
@@ -114,17 +115,16 @@ class _Mixer:
         end = position + block.shape[1]
         self.length = max(self.length, end)
         for index, row in enumerate(block if self.split else [downmix(block)]):
-            key = (track, index) if self.split else (0, 0)
-            channel = self.channels.setdefault(key, np.zeros(0, np.float16))
+            channel = self.channels.setdefault((track, index), np.zeros(0, np.float16))
             if len(channel) < end:
                 channel.resize(end + end // 32, refcheck=False)  # in place: never two copies
-            channel[position:end] += row.clip(-32768, 32768)
+            channel[position:end] = row.clip(-32768, 32768)
 
     def finish(self) -> list[Samples]:
         kept: list[Samples] = []
         for _, channel in sorted(self.channels.items()):
             channel.resize(self.length, refcheck=False)
-            if not self.split or (channel.any() and not any(_same(channel, k) for k in kept)):
+            if channel.any() and not any(_same(channel, other) for other in kept):
                 kept.append(channel)
         return kept or [np.zeros(self.length, np.float16)]
 
@@ -167,4 +167,4 @@ def downmix(channels: Samples) -> Samples:
 def _same(first: Samples, second: Samples) -> bool:
     """Whether two channels carry one signal, as both sides of most stereo files do."""
     a, b = (channel[::16].astype(np.float32) for channel in (first, second))
-    return bool(abs(a @ b) > 0.7 * np.linalg.norm(a) * np.linalg.norm(b))
+    return bool(abs(a @ b) > 0.98 * np.linalg.norm(a) * np.linalg.norm(b))

@@ -94,7 +94,7 @@ class Timeline:
         rejected, unread = track.rejected, track.seconds_of(track.rejected + self.skipped)
         track.rejected = 0
         if self.counted or frame.time is None:
-            gap = unread if rejected or unread > _JITTER else 0.0
+            gap = unread if rejected or (self.counted and unread > _JITTER) else 0.0
         else:
             gap = frame.time + track.shift - track.end
             resets = self.container.format.name == "mpegts" and unread < gap / 2

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from transcriber import asr, diarization
 from transcriber.audio import Audio, decode
+from transcriber.crosstalk import without_crosstalk
 from transcriber.diarization import Diarization
 from transcriber.errors import ModelError, describe
 from transcriber.replace import replace_phrases
@@ -60,7 +61,7 @@ class Pipeline:
         speaking = sum(bool(recognition.words) for recognition in job.recognitions)
         if not self.diarizer or not speaking:
             return
-        # Every channel with speech has a voice of its own, which leaves the rest for any one.
+        # Channels do not share voices, so a count only helps if it is one channel's, or one each.
         asked = self.settings.speakers
         speakers = asked if speaking == 1 else 1 if asked and asked <= speaking else None
         try:
@@ -74,7 +75,8 @@ class Pipeline:
 
     def merge(self, job: Job) -> Transcript:
         settings, duration = self.settings, job.audio.duration
-        channels = [replace_phrases(r.words, settings.replace or {}) for r in job.recognitions]
+        channels = without_crosstalk([r.words for r in job.recognitions], job.audio.channels)
+        channels = [replace_phrases(words, settings.replace or {}) for words in channels]
         warnings = job.warnings + [w for heard in job.recognitions for w in heard.warnings]
         if job.diarizations:
             turns, doubts = speaker_turns(channels, job.diarizations, duration, settings.speakers)

@@ -14,6 +14,11 @@ class Word:
     start: float
     end: float
 
+    @property
+    def letters(self) -> str:
+        """What stays the same when a word is heard twice."""
+        return "".join(filter(str.isalnum, self.text.lower()))
+
 
 def join(words: Iterable[Word]) -> str:
     return "".join(word.text for word in words).strip()

@@ -1,7 +1,7 @@
 """What an engine must do. Slicing, repair, retries and progress are not its concern."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from transcriber.audio import Samples
@@ -14,8 +14,8 @@ class Heard:
 
     pieces: list[Word]  # words or parts of words; a piece with no leading space continues a word
     language: str | None = None
-    confidence: float = 1.0  # in the language
-    mixed: bool = False  # parts of the clip sound like different languages
+    # If the engine detected the language and can say: each one's best odds in any part of the clip.
+    odds: dict[str, float] = field(default_factory=dict)
     not_speech: bool = False  # the engine takes it for music or noise
 
 

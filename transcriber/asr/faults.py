@@ -1,8 +1,6 @@
 """Compare a clip's words with its speech, to find text that is missing or loops."""
 
 import itertools
-import re
-
 from transcriber.asr.speech import Clip, Span
 from transcriber.transcript import Word
 
@@ -27,7 +25,7 @@ def holes(clip: Clip, words: list[Word]) -> list[Span]:
 
 def loops(words: list[Word]) -> list[tuple[int, int, int]]:
     """The first word, end and period of each phrase repeated more than people repeat one."""
-    keys = [re.sub(r"\W", "", word.text.lower()) for word in words]
+    keys = [word.letters for word in words]
     found, first = [], 0
     while first < len(keys):
         for period in range(1, _LONGEST_PHRASE + 1):

@@ -16,7 +16,6 @@ from transcriber.hardware import openvino_threads
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
-_CONFIDENCE = 0.5  # the pipeline names a language but not its odds: it takes two clips to agree
 
 
 def fetch(source: str, settings: Settings) -> Path:
@@ -69,4 +68,4 @@ class OpenVinoWhisper:
             pieces = [Word(word.word, word.start_ts, word.end_ts) for word in result.words or ()]
         else:
             pieces = spread(result.texts[0], len(clip) / RATE)
-        return Heard(pieces, language or result.language or "en", _CONFIDENCE)
+        return Heard(pieces, language or result.language or "en")

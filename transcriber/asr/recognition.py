@@ -1,6 +1,6 @@
 """Run any engine over recordings: slice, hear, settle the language, and retry what went wrong."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from transcriber.audio import Samples
 from transcriber.transcript import Notice, Segment, Word, join
 
 _RETRY_DEPTH = 3
-_SURE = 0.9  # of a language
+_SURE, _POSSIBLE = 0.88, 0.3  # odds of a language; a strong accent reaches about 0.7
 _SHORTEST_SWITCH = 2.0  # seconds: less tells too little to bring in a language
 
 
@@ -79,38 +79,51 @@ def _read(engine: Engine, jobs: list[tuple[Clip, str | None]], stage: str) -> li
 
 def _settle_languages(engine: Engine, readings: list[_Reading]) -> list[_Reading]:
     """Split clips that hold two languages, and overrule doubtful guesses."""
-    readings = _separate_languages(engine, readings)
-    votes: dict[str, float] = Counter()
-    spoken = set()
-    for before, reading in zip([None, *readings], readings, strict=False):
-        heard = reading.heard
-        if heard.language is None or heard.not_speech:
-            continue
-        votes[heard.language] += heard.confidence * reading.clip.seconds
-        sure = heard.confidence >= _SURE and reading.clip.seconds >= _SHORTEST_SWITCH
-        seconded = before is not None and before.heard.language == heard.language
-        if sure or (seconded and min(heard.confidence, before.heard.confidence) >= 0.5):  # type: ignore[union-attr]
-            spoken.add(heard.language)
-    if not votes:
+    readings = _separate(engine, readings, set())
+    if not (spoken := _spoken_languages(readings)):
         return readings
-    current = max(votes, key=votes.__getitem__)
-    spoken.add(current)
+    if len(spoken) > 1:
+        readings = _separate(engine, readings, set(spoken))
+    current = spoken[0]
     overruled: dict[int, tuple[Clip, str | None]] = {}
     for index, reading in enumerate(readings):
         if reading.heard.language in spoken:
-            current = reading.heard.language or current
+            current = reading.heard.language
         else:
-            overruled[index] = reading.clip, current
+            odds = defaultdict(float, reading.heard.odds)
+            overruled[index] = reading.clip, max([current, *spoken], key=odds.__getitem__)
     again = dict(zip(overruled, _read(engine, [*overruled.values()], "checking"), strict=True))
     return [again.get(index, reading) for index, reading in enumerate(readings)]
 
 
-def _separate_languages(engine: Engine, readings: list[_Reading]) -> list[_Reading]:
+def _spoken_languages(readings: list[_Reading]) -> list[str]:
+    """The main language, then those that some clip is sure of."""
+    votes: dict[str, float] = defaultdict(float)
+    sure, previous = [], None
+    for reading in readings:
+        language, odds = reading.heard.language, reading.heard.odds
+        if language is None or reading.heard.not_speech:
+            continue
+        votes[language] += odds.get(language, 1) * reading.clip.seconds
+        # Where an engine gives no odds, it takes two clips in a row.
+        convincing = odds.get(language, 0) >= _SURE if odds else language == previous
+        if convincing and reading.clip.seconds >= _SHORTEST_SWITCH:
+            sure.append(language)
+        previous = language
+    return list(dict.fromkeys([max(votes, key=votes.__getitem__), *sure])) if votes else []
+
+
+def _separate(engine: Engine, readings: list[_Reading], spoken: set[str]) -> list[_Reading]:
+    """Halve each clip in which a second language shows. One that is `spoken` need show less."""
     separated = []
     for reading in readings:
-        if reading.heard.mixed and len(reading.clip.stretches) > 1:
+        mixed = any(
+            code != reading.heard.language and odds >= (_POSSIBLE if code in spoken else _SURE)
+            for code, odds in reading.heard.odds.items()
+        )
+        if mixed and len(reading.clip.stretches) > 1:
             halves = _read(engine, [(half, None) for half in reading.clip.halves()], "checking")
-            separated += _separate_languages(engine, halves)
+            separated += _separate(engine, halves, spoken)
         else:
             separated.append(reading)
     return separated

@@ -21,6 +21,8 @@ _SHORTEST_PAUSE = 0.15
 _SHORTEST_SPEECH = 0.1
 _LONGEST_SPAN = 10.0  # so that clips can be filled, and split again for a retry
 _MARGIN = 0.4  # audio kept on each side of speech
+_SYLLABLE = 0.12
+_LONGEST_JOIN = 15.0  # a word timed to the wrong side of a longer pause would be far off
 _GOOD_FILL = 0.85
 
 
@@ -118,8 +120,8 @@ class Clip:
             low, high = max(start + shift, stretch.speech[0]), min(end + shift, stretch.speech[1])
             # A word in a margin moves to the edge of the speech.
             inside = min(low, stretch.speech[1] - 0.1), max(high, stretch.speech[0] + 0.1)
-            options.append((high - low, inside))
-        return max(options)[1]
+            options.append((min(high - low, _SYLLABLE), index, inside))
+        return max(options)[2]  # starts run early, so the last stretch with a share of it wins
 
     def split(self, index: int) -> tuple["Clip", "Clip"]:
         before, after = self.stretches[:index], self.stretches[index:]
@@ -153,7 +155,10 @@ def pack(recording: Samples, speech: list[Span], seconds: float) -> list[Clip]:
     clips, first = [], 0
     while first < len(stretches):
         end = max(first + 1, bisect_right(offsets, offsets[first] + seconds) - 1)
-        if end < len(stretches):
+        breaks = (i for i in range(first + 1, end) if _pause_before(stretches, i) > _LONGEST_JOIN)
+        if cut := next(breaks, 0):
+            end = cut
+        elif end < len(stretches):
             filled = bisect_right(offsets, offsets[first] + _GOOD_FILL * seconds)
             cuts = range(end, min(filled, end) - 1, -1)
             end = max(cuts, key=lambda index: min(_pause_before(stretches, index), 0.5))

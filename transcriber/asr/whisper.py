@@ -23,7 +23,7 @@ WINDOW_SECONDS = 30
 FRAME_RATE = 50  # of the encoder's output
 MAX_TOKENS = 448
 _VOCABULARY_TOKENS = 150
-_PROBE_FRAMES = 5 * FRAME_RATE
+_PROBE_FRAMES, _MOST_PROBES = 3 * FRAME_RATE, 7
 _FILES = ["*.json", "vocabulary.txt", "model.bin", "model.safetensors", "model-*.safetensors"]
 
 
@@ -128,8 +128,7 @@ class Whisper:
             Heard(
                 self._pieces(decoded),
                 guess.language,
-                guess.confidence,
-                guess.mixed,
+                guess.odds,
                 not_speech=decoded.no_speech > 0.6 and decoded.log_probability < -1,
             )
             for guess, decoded in zip(guesses, self.runner.decode(prompts, frames), strict=True)
@@ -143,20 +142,22 @@ class Whisper:
     def _detect(self, frames: list[int]) -> list[Heard]:
         """Whisper names one language for a clip and translates the rest, so probe its parts too."""
         whole = self.runner.detect_languages(None)
-        best, mixed = whole.argmax(axis=1), np.zeros(len(frames), bool)
-        parts = round(max(frames) / _PROBE_FRAMES)
-        for part in range(parts if parts > 1 else 0):
-            counts = [max(1, round(length / _PROBE_FRAMES)) for length in frames]
-            spans = [
-                (part % count * length // count, (part % count + 1) * length // count)
-                for length, count in zip(frames, counts, strict=True)
+        counts = [min(max(1, round(length / _PROBE_FRAMES)), _MOST_PROBES) for length in frames]
+        cuts = [np.linspace(0, n, count + 1, dtype=int) for n, count in zip(frames, counts, strict=True)]
+        probes = np.stack(
+            [
+                self.runner.detect_languages([tuple(c[part % (len(c) - 1) :][:2]) for c in cuts])
+                for part in range(max(counts))
             ]
-            odds = self.runner.detect_languages(spans)
-            mixed |= (odds.argmax(axis=1) != best) & (odds.max(axis=1) > 0.5)
-        return [
-            Heard([], self.codes[index], float(row[index]), bool(is_mixed))
-            for index, row, is_mixed in zip(best, whole, mixed, strict=True)
-        ]
+        )
+        guesses = []
+        for clip, count in enumerate(counts):
+            parts = probes[:count, clip]
+            best = (whole[clip] + parts.mean(axis=0)).argmax()
+            peaks = parts.max(axis=0)
+            odds = {self.codes[index]: float(peaks[index]) for index in np.flatnonzero(peaks > 0.01)}
+            guesses.append(Heard([], self.codes[best], odds))
+        return guesses
 
     def _prompt(self, language: str | None) -> list[int]:
         tokenizer = self.tokenizer

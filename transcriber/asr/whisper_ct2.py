@@ -11,6 +11,8 @@ from transcriber.asr.whisper import MAX_TOKENS, Decoded
 from transcriber.audio import Samples
 from transcriber.settings import Settings
 
+_BEYOND_DOUBT = 0.95
+
 
 class CTranslate2Runner:
     def __init__(
@@ -31,13 +33,20 @@ class CTranslate2Runner:
         self.encoded = self.model.encode(ctranslate2.StorageView.from_array(np.stack(features)))
 
     def detect_languages(self, spans: Sequence[tuple[int, int]] | None) -> Samples:
-        encoded = self.encoded
-        if spans:
-            on_cpu = encoded.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
+        if spans is None:
+            self.odds = self._detect(self.encoded)
+            return self.odds
+        # A probe costs as much as a dozen tokens here, so clips that leave no doubt are spared.
+        odds, doubtful = self.odds.copy(), np.flatnonzero(self.odds.max(axis=1) < _BEYOND_DOUBT)
+        if len(doubtful):
+            on_cpu = self.encoded.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
+            states = np.asarray(on_cpu)
             # Repeating a span to the full length is the same as attending to it alone.
-            rows = zip(np.asarray(on_cpu), spans, strict=True)
-            states = np.stack([np.resize(row[start:end], row.shape) for row, (start, end) in rows])
-            encoded = ctranslate2.StorageView.from_array(states)
+            parts = [np.resize(states[i, slice(*spans[i])], states[i].shape) for i in doubtful]
+            odds[doubtful] = self._detect(ctranslate2.StorageView.from_array(np.stack(parts)))
+        return odds
+
+    def _detect(self, encoded: Any) -> Samples:
         token_id = self.tokenizer.tokenizer.token_to_id
         results = self.model.detect_language(encoded)
         return np.array([[p for _, p in sorted(r, key=lambda x: token_id(x[0]))] for r in results])

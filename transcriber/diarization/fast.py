@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transcriber.audio import RATE, Samples, decode
+from transcriber.audio import RATE, Samples, load_audio
 from transcriber.diarization import assign, names
 from transcriber.diarization.cluster import Clustering
 from transcriber.diarization.diarizer import Diarization, Diarizer, model_files
@@ -62,7 +62,7 @@ class FastDiarizer(Diarizer):
         voices = []
         for path in paths:
             try:
-                _, pieces, prints = self._listen(decode(path).channels[0])
+                _, pieces, prints = self._listen(load_audio(path))
             except RecordingError as error:
                 raise OptionError(f"voice sample {path}: {error}") from None
             if prints.seconds.sum() < _SHORTEST_SAMPLE:
