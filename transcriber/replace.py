@@ -26,9 +26,7 @@ def replace_phrases(words: Sequence[Word], table: Mapping[str, str]) -> list[Wor
     for match in re.finditer(whole, text, re.IGNORECASE):
         first, last = (bisect_right(offsets, at) - 1 for at in (match.start(), match.end() - 1))
         old = words[first : last + 1]
-        if first < done or any(
-            b.start - a.end >= LONGEST_PAUSE for a, b in pairwise(old)
-        ):
+        if first < done or any(b.start - a.end >= LONGEST_PAUSE for a, b in pairwise(old)):
             continue
         before, after = text[offsets[first] : match.start()], text[match.end() : offsets[last + 1]]
         new = table[phrases[(match.lastindex or 1) - 1]].strip()

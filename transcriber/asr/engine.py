@@ -16,6 +16,7 @@ class Heard:
     language: str | None = None
     # If the engine detected the language and can say: each one's best odds in any part of the clip.
     odds: dict[str, float] = field(default_factory=dict)
+    score: float = 0.0  # mean log probability of the text, if the engine says
     not_speech: bool = False  # the engine takes it for music or noise
 
 

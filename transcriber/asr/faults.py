@@ -1,6 +1,7 @@
 """Compare a clip's words with its speech, to find text that is missing or loops."""
 
 import itertools
+
 from transcriber.asr.speech import Clip, Span
 from transcriber.transcript import Word
 

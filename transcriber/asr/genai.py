@@ -17,7 +17,6 @@ from transcriber.settings import Settings
 from transcriber.transcript import Word
 
 
-
 def fetch(source: str, settings: Settings) -> Path:
     if settings.compute_type not in (None, "int8", "float32"):
         raise OptionError("engine=openvino runs at its export's precision; leave out compute_type")

@@ -143,9 +143,7 @@ def _pause_before(stretches: list[Stretch], index: int) -> float:
 
 def pack(recording: Samples, speech: list[Span], seconds: float) -> list[Clip]:
     """Clips of up to `seconds`, each ending at the longest pause that leaves it well filled."""
-    borders = [
-        (before[1] + after[0]) / 2 for before, after in pairwise(speech)
-    ]
+    borders = [(before[1] + after[0]) / 2 for before, after in pairwise(speech)]
     limits = zip([0.0, *borders], [*borders, len(recording) / RATE], strict=True)
     stretches = [
         Stretch((start, end), (max(low, start - _MARGIN), min(high, end + _MARGIN)))

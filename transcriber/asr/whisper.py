@@ -129,6 +129,7 @@ class Whisper:
                 self._pieces(decoded),
                 guess.language,
                 guess.odds,
+                decoded.log_probability,
                 not_speech=decoded.no_speech > 0.6 and decoded.log_probability < -1,
             )
             for guess, decoded in zip(guesses, self.runner.decode(prompts, frames), strict=True)
@@ -143,7 +144,9 @@ class Whisper:
         """Whisper names one language for a clip and translates the rest, so probe its parts too."""
         whole = self.runner.detect_languages(None)
         counts = [min(max(1, round(length / _PROBE_FRAMES)), _MOST_PROBES) for length in frames]
-        cuts = [np.linspace(0, n, count + 1, dtype=int) for n, count in zip(frames, counts, strict=True)]
+        cuts = [
+            np.linspace(0, n, count + 1, dtype=int) for n, count in zip(frames, counts, strict=True)
+        ]
         probes = np.stack(
             [
                 self.runner.detect_languages([tuple(c[part % (len(c) - 1) :][:2]) for c in cuts])
@@ -155,7 +158,9 @@ class Whisper:
             parts = probes[:count, clip]
             best = (whole[clip] + parts.mean(axis=0)).argmax()
             peaks = parts.max(axis=0)
-            odds = {self.codes[index]: float(peaks[index]) for index in np.flatnonzero(peaks > 0.01)}
+            odds = {
+                self.codes[index]: float(peaks[index]) for index in np.flatnonzero(peaks > 0.01)
+            }
             guesses.append(Heard([], self.codes[best], odds))
         return guesses
 
