@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from rich import box
 from rich.console import Console as Screen
 from rich.table import Table
 from transcriber_tasks.console import Console
@@ -22,7 +21,9 @@ def show_models(settings: Settings, fetch: bool) -> int:
         here = store.local_model(source, settings.models_dir) or any(p.is_dir() for p in kept)
         return "yes" if here else "no"
 
-    table = Table("model", "engine", "languages", "MB", "licence", "cached", box=box.SIMPLE_HEAD)
+    table = Table(
+        "model", "engine", "languages", "MB", "licence", "cached", box=None, pad_edge=False
+    )
     for name, model in CATALOGUE.items():
         for index, (engine, source) in enumerate(model.sources.items()):
             megabytes = model.megabytes // (3 if index else 1)  # the exports are int8
@@ -34,7 +35,7 @@ def show_models(settings: Settings, fetch: bool) -> int:
             table.add_row(
                 name, option, "any", f"~{file.megabytes}", file.licence, cached(file.name)
             )
-    Screen().print(table)
+    Screen(width=100).print(table)
     return 0
 
 

@@ -61,7 +61,7 @@ def cached(key: str, make: Callable[[Path], None]) -> Path:
             make(draft)
             shutil.rmtree(draft / ".cache", ignore_errors=True)  # the hub client's bookkeeping
             files = (path for path in draft.rglob("*") if path.is_file())
-            checksums = {path.relative_to(draft).as_posix(): _checksum(path) for path in files}
+            checksums = {path.relative_to(draft).as_posix(): checksum(path) for path in files}
             (draft / _MANIFEST).write_text(json.dumps(checksums))
             draft.rename(folder)
         finally:
@@ -69,7 +69,7 @@ def cached(key: str, make: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _checksum(path: Path) -> int:
+def checksum(path: Path) -> int:
     value = 0
     with path.open("rb") as file:
         for block in iter(partial(file.read, 1 << 20), b""):
@@ -80,7 +80,7 @@ def _checksum(path: Path) -> int:
 def _is_intact(folder: Path) -> bool:
     try:
         checksums = json.loads((folder / _MANIFEST).read_bytes())
-        return all(_checksum(folder / name) == value for name, value in checksums.items())
+        return all(checksum(folder / name) == value for name, value in checksums.items())
     except (OSError, ValueError):
         return False
 

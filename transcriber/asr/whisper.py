@@ -1,7 +1,9 @@
 """The default engine: faster-whisper's models, features and tokenizer, greedy and batched."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Protocol
 
@@ -24,7 +26,10 @@ FRAME_RATE = 50  # of the encoder's output
 MAX_TOKENS = 448
 _VOCABULARY_TOKENS = 150
 _PROBE_FRAMES, _MOST_PROBES = 3 * FRAME_RATE, 7
+_DOUBTFUL, _BEYOND_DOUBT = 0.7, 0.97  # odds; a clip in two languages stays under about 0.9
 _FILES = ["*.json", "vocabulary.txt", "model.bin", "model.safetensors", "model-*.safetensors"]
+
+Probes = Sequence[tuple[int, int] | None]  # a span of frames for each clip that is in question
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,8 @@ class Runner(Protocol):
 
     def encode(self, features: Sequence[Samples]) -> None: ...
 
-    def detect_languages(self, spans: Sequence[tuple[int, int]] | None) -> Samples:
-        """For each clip, the odds of each language, judged by a span of frames or by all."""
+    def detect_languages(self, spans: Probes | None) -> Samples:
+        """For each clip, the odds of each language, judged by its probe or, with none, whole."""
         ...
 
     def decode(self, prompts: list[list[int]], frames: list[int]) -> list[Decoded]: ...
@@ -111,7 +116,8 @@ class Whisper:
         if self.device == "cpu" and settings.compute_type in (None, "int8") and openvino_core():
             from transcriber.asr.whisper_openvino import OpenVinoRunner
 
-            return OpenVinoRunner(folder, self.tokenizer, suppressed, settings.threads)
+            with suppress(RuntimeError):  # OpenVINO has no kernels for this CPU
+                return OpenVinoRunner(folder, self.tokenizer, suppressed, settings.threads)
         from transcriber.asr.whisper_ct2 import CTranslate2Runner
 
         return CTranslate2Runner(folder, self.tokenizer, suppressed, self.device, settings)
@@ -143,24 +149,16 @@ class Whisper:
     def _detect(self, frames: list[int]) -> list[Heard]:
         """Whisper names one language for a clip and translates the rest, so probe its parts too."""
         whole = self.runner.detect_languages(None)
-        counts = [min(max(1, round(length / _PROBE_FRAMES)), _MOST_PROBES) for length in frames]
-        cuts = [
-            np.linspace(0, n, count + 1, dtype=int) for n, count in zip(frames, counts, strict=True)
+        spans = [
+            _probe_spans(length) if odds.max() < _BEYOND_DOUBT else []
+            for length, odds in zip(frames, whole, strict=True)
         ]
-        probes = np.stack(
-            [
-                self.runner.detect_languages([tuple(c[part % (len(c) - 1) :][:2]) for c in cuts])
-                for part in range(max(counts))
-            ]
-        )
+        probes = [self.runner.detect_languages(one_each) for one_each in zip_longest(*spans)]
         guesses = []
-        for clip, count in enumerate(counts):
-            parts = probes[:count, clip]
-            best = (whole[clip] + parts.mean(axis=0)).argmax()
-            peaks = parts.max(axis=0)
-            odds = {
-                self.codes[index]: float(peaks[index]) for index in np.flatnonzero(peaks > 0.01)
-            }
+        for clip, own in enumerate(spans):
+            views = np.array([whole[clip], *(probe[clip] for probe in probes[: len(own)])])
+            best = (views[0] if views[0].max() > _DOUBTFUL else views.mean(axis=0)).argmax()
+            odds = dict(zip(self.codes, views.max(axis=0).tolist(), strict=True))
             guesses.append(Heard([], self.codes[best], odds))
         return guesses
 
@@ -179,6 +177,11 @@ class Whisper:
                 pieces.append(Word(text, start, stop))
                 first = end
         return pieces
+
+
+def _probe_spans(frames: int) -> list[tuple[int, int]]:
+    count = min(max(1, round(frames / _PROBE_FRAMES)), _MOST_PROBES)
+    return [(part * frames // count, (part + 1) * frames // count) for part in range(count)]
 
 
 def token_limit(prompt: list[int], frames: int) -> int:

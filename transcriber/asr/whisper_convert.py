@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16, which fine-tunes are often saved in.
+import ml_dtypes
 import numpy as np
 from ctranslate2.specs import WhisperSpec
-from safetensors.numpy import load_file
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 SECONDS_PER_TIME_TOKEN = 0.02
@@ -19,24 +19,31 @@ class _Checkpoint:
     """Copies tensors, found by their Transformers names, into a CTranslate2 specification."""
 
     def __init__(self, folder: Path) -> None:
-        self.tensors = {
-            name.removeprefix("model."): tensor.astype(np.float32, copy=False)
-            for shard in sorted(folder.glob("model*.safetensors"))
-            for name, tensor in load_file(shard).items()
+        shards = [safe_open(path, "numpy") for path in sorted(folder.glob("model*.safetensors"))]
+        self.places = {
+            name.removeprefix("model."): (shard, name)
+            for shard in shards
+            for name in shard.keys()  # noqa: SIM118  It is not a dict.
         }
 
+    def __getitem__(self, name: str) -> np.ndarray:
+        """Read on demand and kept at its own width, so that a large model fits a laptop."""
+        shard, stored_as = self.places[name]
+        tensor: np.ndarray = shard.get_tensor(stored_as)
+        return tensor.astype(np.float32) if tensor.dtype == ml_dtypes.bfloat16 else tensor
+
     def linear(self, spec: Any, *names: str) -> None:
-        weights = [self.tensors[f"{name}.weight"] for name in names]
+        weights = [self[f"{name}.weight"] for name in names]
         spec.weight = np.concatenate(weights)
         spec.bias = np.concatenate(
             [
-                self.tensors.get(f"{name}.bias", np.zeros(len(weight), np.float32))
+                self[f"{name}.bias"] if f"{name}.bias" in self.places else 0 * weight[:, 0]
                 for name, weight in zip(names, weights, strict=True)
             ]
         )
 
     def norm(self, spec: Any, name: str) -> None:
-        spec.gamma, spec.beta = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
+        spec.gamma, spec.beta = self[f"{name}.weight"], self[f"{name}.bias"]
 
     def attention(self, spec: Any, name: str, *fused: str) -> None:
         for linear, parts in zip(spec.linear, (*fused, "out"), strict=True):
@@ -44,7 +51,7 @@ class _Checkpoint:
         self.norm(spec.layer_norm, f"{name}_layer_norm")
 
     def stack(self, spec: Any, name: str) -> None:
-        spec.position_encodings.encodings = self.tensors[f"{name}.embed_positions.weight"]
+        spec.position_encodings.encodings = self[f"{name}.embed_positions.weight"]
         self.norm(spec.layer_norm, f"{name}.layer_norm")
         for index, layer in enumerate(spec.layer):
             prefix = f"{name}.layers.{index}"
@@ -69,10 +76,12 @@ def convert(source: Path, target: Path, precision: str) -> None:
     checkpoint.stack(spec.decoder, "decoder")
     checkpoint.linear(spec.encoder.conv1, "encoder.conv1")
     checkpoint.linear(spec.encoder.conv2, "encoder.conv2")
-    embeddings = checkpoint.tensors["decoder.embed_tokens.weight"]
-    spec.decoder.embeddings.weight = embeddings
-    # A copy, because quantizing writes to the array.
-    spec.decoder.projection.weight = checkpoint.tensors.get("proj_out.weight", embeddings.copy())
+    spec.decoder.embeddings.weight = embeddings = checkpoint["decoder.embed_tokens.weight"]
+    # Read again if it is tied to the embeddings, because quantizing writes to the array.
+    untied = "proj_out.weight" in checkpoint.places
+    spec.decoder.projection.weight = checkpoint[
+        "proj_out.weight" if untied else "decoder.embed_tokens.weight"
+    ]
 
     ids = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
     tokens = sorted(ids, key=ids.__getitem__)
@@ -87,7 +96,7 @@ def convert(source: Path, target: Path, precision: str) -> None:
     spec.config.alignment_heads = config.get("alignment_heads") or upper_half
 
     spec.validate()
-    spec.optimize(quantization=precision)
+    spec.optimize(quantization="int8_float32" if precision == "int8" else precision)
     spec.save(str(target))
     for name in ("tokenizer.json", "preprocessor_config.json"):
         shutil.copyfile(source / name, target / name)

@@ -7,11 +7,9 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
-from transcriber.asr.whisper import MAX_TOKENS, Decoded
+from transcriber.asr.whisper import MAX_TOKENS, Decoded, Probes
 from transcriber.audio import Samples
 from transcriber.settings import Settings
-
-_BEYOND_DOUBT = 0.95
 
 
 class CTranslate2Runner:
@@ -21,7 +19,7 @@ class CTranslate2Runner:
         self.model = ctranslate2.models.Whisper(
             str(folder),
             device=device,
-            compute_type=settings.compute_type or "int8",
+            compute_type=settings.compute_type or ("int8" if device == "cpu" else "auto"),
             intra_threads=settings.threads,
         )
         self.tokenizer, self.suppressed = tokenizer, suppressed
@@ -32,18 +30,16 @@ class CTranslate2Runner:
     def encode(self, features: Sequence[Samples]) -> None:
         self.encoded = self.model.encode(ctranslate2.StorageView.from_array(np.stack(features)))
 
-    def detect_languages(self, spans: Sequence[tuple[int, int]] | None) -> Samples:
+    def detect_languages(self, spans: Probes | None) -> Samples:
         if spans is None:
-            self.odds = self._detect(self.encoded)
-            return self.odds
-        # A probe costs as much as a dozen tokens here, so clips that leave no doubt are spared.
-        odds, doubtful = self.odds.copy(), np.flatnonzero(self.odds.max(axis=1) < _BEYOND_DOUBT)
-        if len(doubtful):
-            on_cpu = self.encoded.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
-            states = np.asarray(on_cpu)
-            # Repeating a span to the full length is the same as attending to it alone.
-            parts = [np.resize(states[i, slice(*spans[i])], states[i].shape) for i in doubtful]
-            odds[doubtful] = self._detect(ctranslate2.StorageView.from_array(np.stack(parts)))
+            return self._detect(self.encoded)
+        on_cpu = self.encoded.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
+        # Repeating a span to the full length is the same as attending to it alone.
+        rows = zip(np.asarray(on_cpu), spans, strict=True)
+        parts = [np.resize(row[slice(*span)], row.shape) for row, span in rows if span]
+        found = self._detect(ctranslate2.StorageView.from_array(np.stack(parts)))
+        odds = np.zeros((len(spans), found.shape[1]))
+        odds[[span is not None for span in spans]] = found
         return odds
 
     def _detect(self, encoded: Any) -> Samples:

@@ -1,7 +1,5 @@
 """Whisper's encoder and decoder as OpenVINO graphs, built from an int8 CTranslate2 model."""
 
-import struct
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,36 +10,6 @@ Node = Any
 HEAD_SIZE = 64  # in every Whisper model
 SOFTENING = HEAD_SIZE**-0.5
 FRAMES = 1500  # encoder outputs for a 30 s window
-_DTYPES = ("float32", "int8", "int16", "int32", "float16", "uint16")
-
-
-def read_weights(path: Path) -> dict[str, np.ndarray]:
-    """Map the tensors of a CTranslate2 `model.bin` without copying them."""
-    data = np.memmap(path, np.uint8, "r").view(np.ndarray)
-    position = 0
-
-    def take(layout: str) -> tuple[Any, ...]:
-        nonlocal position
-        values = struct.unpack_from(f"<{layout}", data.data, position)
-        position += struct.calcsize(f"<{layout}")
-        return values
-
-    def text() -> str:
-        return str(take(f"{take('H')[0]}s")[0][:-1], "utf-8")
-
-    take("I"), text(), take("I")  # format version, architecture, revision
-    weights = {}
-    for _ in range(take("I")[0]):
-        name, shape = text(), take(f"{take('B')[0]}I")
-        dtype, size = take("BI")
-        weights[name] = data[position : position + size].view(_DTYPES[dtype]).reshape(shape)
-        position += size
-    for _ in range(take("I")[0]):
-        alias, name = text(), text()
-        weights[alias] = weights[name]
-        if f"{name}_scale" in weights:
-            weights[f"{alias}_scale"] = weights[f"{name}_scale"]
-    return weights
 
 
 def _floats(values: Any) -> Node:
@@ -69,11 +37,6 @@ class _Stack:
         self.heads = self.width // HEAD_SIZE
         count = sum(key.startswith(name) and key.endswith("ffn/layer_norm/beta") for key in weights)
         self.layers = [f"{name}/layer_{index}" for index in range(count)]
-
-    def dense(self, name: str) -> np.ndarray:
-        weight = self.weights[f"{name}/weight"].astype(np.float32)
-        scale = self.weights.get(f"{name}/weight_scale", np.ones(1, np.float32))
-        return np.asarray(weight / scale.reshape(-1, *[1] * (weight.ndim - 1)))
 
     def product(self, x: Node, name: str, rows: slice) -> Node:
         weight = op.convert(op.constant(self.weights[f"{name}/weight"][rows]), "f32")
@@ -128,7 +91,10 @@ class Encoder(_Stack):
         bands = self.weights["encoder/conv1/weight"].shape[1]
         x = features = op.parameter([1, bands, 2 * FRAMES], np.float32)
         for name, stride in (("encoder/conv1", 1), ("encoder/conv2", 2)):
-            x = op.convolution(x, _floats(self.dense(name)), [stride], [1], [1], [1])
+            kernel = (
+                self.weights[f"{name}/weight"] / self.weights[f"{name}/weight_scale"][:, None, None]
+            )
+            x = op.convolution(x, _floats(kernel), [stride], [1], [1], [1])
             x = op.gelu(x + _floats(self.weights[f"{name}/bias"][None, :, None]), "erf")
         x = _transpose(x, 0, 2, 1) + _floats(self.weights["encoder/position_encodings/encodings"])
         for layer in self.layers:

@@ -9,13 +9,15 @@ import numpy as np
 import openvino as ov
 
 from transcriber.asr.alignment import align
-from transcriber.asr.whisper import Decoded, token_limit
-from transcriber.asr.whisper_graphs import FRAMES, HEAD_SIZE, Decoder, Encoder, read_weights
+from transcriber.asr.whisper import Decoded, Probes, token_limit
+from transcriber.asr.whisper_graphs import FRAMES, HEAD_SIZE, Decoder, Encoder
+from transcriber.asr.whisper_weights import read_weights
 from transcriber.audio import Samples
 from transcriber.hardware import has_bfloat16, in_parallel, openvino_core, openvino_threads
 
 _BATCH_BYTES = 1 << 30  # for the keys and values of a batch's audio
 _BLOCKED = -1e9
+_MUTED = -5  # not blocked: large models then lose their bearings, and answer English
 
 
 class OpenVinoRunner:
@@ -47,7 +49,7 @@ class OpenVinoRunner:
                 self.encoder.set_output_tensor(index, self._tensor(part))
             self.encoder.infer([window[None]], share_inputs=True, share_outputs=True)
 
-    def detect_languages(self, spans: Sequence[tuple[int, int]] | None) -> Samples:
+    def detect_languages(self, spans: Probes | None) -> Samples:
         scores = self._first_step([[self.tokenizer.sot]] * self.size, spans)
         odds = np.exp(scores[:, self.tokenizer.sot + 1 : self.tokenizer.translate])
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -97,16 +99,15 @@ class OpenVinoRunner:
     def _tensor(self, array: np.ndarray) -> ov.Tensor:
         return ov.Tensor(array, ov.Shape(array.shape), self.precision)
 
-    def _listen_to(self, count: int, spans: Sequence[tuple[int, int]] | None = None) -> None:
+    def _listen_to(self, count: int, spans: Probes | None = None) -> None:
         self.audio_mask = np.zeros((count, 1, 1, FRAMES), np.float32)
-        for mask, (start, end) in zip(self.audio_mask, spans or (), strict=False):
-            mask[..., :start] = mask[..., end:] = _BLOCKED
+        for mask, span in zip(self.audio_mask, spans or (), strict=False):
+            if span:
+                mask[..., : span[0]] = mask[..., span[1] :] = _MUTED
         for index, part in enumerate(self.audio[:, :count], start=4):
             self.decoder.set_input_tensor(index, self._tensor(part))
 
-    def _first_step(
-        self, tokens: list[list[int]], spans: Sequence[tuple[int, int]] | None = None
-    ) -> Samples:
+    def _first_step(self, tokens: list[list[int]], spans: Probes | None = None) -> Samples:
         self.decoder.reset_state()
         self.position = 0
         self._listen_to(self.size, spans)

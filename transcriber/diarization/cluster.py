@@ -14,9 +14,10 @@ _SEED_SECONDS = 0.6  # shorter pieces are too noisy to found a voice
 _BLOCK = 500  # pieces compared pair by pair; blocks keep long recordings linear
 _LINKED = 0.85  # mean likeness of pieces that are surely one voice
 _PATIENCE = 1.5  # seconds at which a cluster needs half the full likeness to be merged
+_FRAGMENT_SECONDS, _FRAGMENT_SHARE = 6.0, 0.05  # under both, a cluster is small in any recording
 _SMALL_LIKENESS, _SMALL_PATIENCE = 0.7, 3.0
-_ONE_TRACK, _TWO_TRACKS = 0.9, 0.35  # what hints are worth, in likeness, when nothing was heard
-_SELF_EVIDENT = 60  # seconds at which a cluster's own sound has halved the worth of two tracks
+_ONE_TRACK, _TWO_TRACKS = 0.9, 0.3  # what hints are worth, in likeness, when nothing was heard
+_SELF_EVIDENT = 25  # seconds at which a cluster's own sound has halved the worth of two tracks
 _STRICTER = (0.03, 0.06, 0.09, 0.12, 0.16)
 
 
@@ -50,12 +51,16 @@ class Clustering:
     def _without_fragments(self, seeds: Prints, labels: Labels, strictness: float) -> Prints:
         """A small cluster is an odd moment of a larger one, unless it is unlike all of them."""
         clusters = seeds.grouped(labels)
-        counts = np.unique(labels, return_counts=True)[1]
-        sizes = counts if self.min_cluster_size >= 1 else clusters.seconds / clusters.seconds.sum()
+        if self.min_cluster_size >= 1:
+            large = np.unique(labels, return_counts=True)[1] >= self.min_cluster_size
+        else:
+            speech = clusters.seconds.sum()
+            floor = min(_FRAGMENT_SECONDS, _FRAGMENT_SHARE * speech)
+            large = clusters.seconds >= max(self.min_cluster_size * speech, floor)
         needed = _needed(clusters.seconds, _SMALL_LIKENESS + strictness, _SMALL_PATIENCE)
         likeness, kept = clusters.likeness(clusters), list[int]()
         for index in np.argsort(-clusters.seconds).tolist():
-            if sizes[index] >= self.min_cluster_size or all(likeness[index, kept] < needed[index]):
+            if large[index] or all(likeness[index, kept] < needed[index]):
                 kept.append(index)
         return clusters[np.array(kept)]
 

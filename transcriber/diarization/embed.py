@@ -15,7 +15,9 @@ from transcriber.errors import ModelError
 from transcriber.hardware import in_parallel
 
 _SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; less says nothing about a voice
-_LENGTH_STEP, _LEAST_LENGTH = 25, 50  # filterbank frames; pieces of a length share a batch
+# Filterbank frames. Each new input shape costs the runtime as much as five seconds of speech, so
+# there are few; and what a piece says past the last one changes nothing.
+_LENGTHS = (100, 150, 200)
 
 
 class Embedder:
@@ -34,25 +36,24 @@ class Embedder:
         by_length = defaultdict(list)
         for index, piece in enumerate(pieces):
             if (frames := len(_frames_to_hear(piece))) >= _SHORTEST:
-                length = round(frames * FRAME / HOP / _LENGTH_STEP) * _LENGTH_STEP
-                by_length[max(length, _LEAST_LENGTH)].append(index)
-        batch_frames = 30_000 if self.network.on_gpu else 1600
+                by_length[min(_LENGTHS, key=lambda n: abs(n - frames * FRAME / HOP))].append(index)
         batches = [
-            (length, indices[first : first + batch_frames // length])
+            (length, size, indices[first : first + size])
             for length, indices in sorted(by_length.items(), reverse=True)
-            for first in range(0, len(indices), batch_frames // length)
+            for size in [self.network.batch_size(len(indices))]
+            for first in range(0, len(indices), size)
         ]
         prints = Prints(np.zeros((len(pieces), self.size), np.float32), *np.zeros((2, len(pieces))))
 
-        def run(batch: tuple[int, list[int]]) -> None:
-            length, indices = batch
-            inputs = np.empty((len(indices), length, BANDS), np.float32)
-            for row, index in zip(inputs, indices, strict=True):
+        def run(batch: tuple[int, int, list[int]]) -> None:
+            length, size, indices = batch
+            inputs = np.zeros((size, length, BANDS), np.float32)
+            for row, index in zip(inputs, indices, strict=False):
                 features = filterbank(_speech(samples, pieces[index], length) * self.scale)
                 row[:] = np.resize(features - features.mean(axis=0), row.shape)
                 prints.narrow[index] = _is_narrowband(features)
                 prints.seconds[index] = pieces[index].alone.sum() * FRAME_SECONDS
-            prints.vectors[indices] = unit(np.nan_to_num(self.network(inputs)))
+            prints.vectors[indices] = unit(np.nan_to_num(self.network(inputs)[: len(indices)]))
 
         for done, _ in enumerate(in_parallel(run, batches, self.threads)):
             progress.report("finding voices", 0.4 + 0.6 * done / len(batches))
@@ -61,7 +62,9 @@ class Embedder:
 
 def _speech(samples: Samples, piece: Piece, length: int) -> Samples:
     positions = FIRST_SAMPLE + FRAME * _frames_to_hear(piece)[:, None] + np.arange(FRAME)
-    return normalize(samples.take(positions.ravel()[: (length - 1) * HOP + WINDOW], mode="clip"))
+    wanted = (length - 1) * HOP + WINDOW
+    middle = positions.ravel()[max(0, positions.size - wanted) // 2 :][:wanted]
+    return normalize(samples.take(middle, mode="clip"))
 
 
 def _is_narrowband(features: Samples) -> bool:

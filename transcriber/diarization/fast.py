@@ -17,7 +17,7 @@ from transcriber.errors import OptionError, RecordingError
 from transcriber.hardware import choose_device
 from transcriber.settings import Settings
 
-_STRIDE = 5.0
+_STRIDE = 7.0
 _SHORTEST_SAMPLE = 2.0  # seconds of speech that a name needs
 
 
@@ -62,11 +62,16 @@ class FastDiarizer(Diarizer):
         voices = []
         for path in paths:
             try:
-                _, pieces, prints = self._listen(load_audio(path))
+                samples = load_audio(path)
             except RecordingError as error:
                 raise OptionError(f"voice sample {path}: {error}") from None
-            if prints.seconds.sum() < _SHORTEST_SAMPLE:
-                raise OptionError(f"voice sample {path}: under {_SHORTEST_SAMPLE:g} s of speech")
-            found = self.clustering.voices(prints, Hints.between(pieces), None)
-            voices.append(found[found.seconds.argmax(keepdims=True)])
+            for version in (samples, names.as_by_telephone(samples)):
+                _, pieces, prints = self._listen(version)
+                if prints.seconds.sum() >= _SHORTEST_SAMPLE:
+                    found = self.clustering.voices(prints, Hints.between(pieces), None)
+                    voices.append(found[found.seconds.argmax(keepdims=True)])
+                elif version is samples:
+                    raise OptionError(
+                        f"voice sample {path}: under {_SHORTEST_SAMPLE:g} s of speech"
+                    )
         return voices

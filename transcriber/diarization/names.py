@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from transcriber.audio import RATE, Samples
 from transcriber.diarization.prints import Prints
 from transcriber.errors import OptionError
 from transcriber.scan import recordings_in
@@ -29,12 +30,24 @@ def find_samples(folder: Path) -> dict[str, list[Path]]:
     return samples
 
 
+def as_by_telephone(samples: Samples) -> Samples:
+    """A voice on a call is far more like this than like its own wideband sample."""
+    spectrum, hertz = np.fft.rfft(samples), np.fft.rfftfreq(len(samples), 1 / RATE)
+    spectrum *= np.interp(hertz, [150, 350, 3300, 3900], [0, 1, 1, 0])
+    return np.fft.irfft(spectrum)
+
+
+def _likeness(samples: list[Prints], clusters: Prints) -> Samples:
+    """That of the best sample, among those nearest to each cluster in bandwidth."""
+    likeness = np.concatenate([sample.likeness(clusters) for sample in samples])
+    mismatch = np.array([np.abs(sample.narrow - clusters.narrow).round() for sample in samples])
+    return np.asarray(np.where(mismatch == mismatch.min(axis=0), likeness, 0).max(axis=0))
+
+
 def match(clusters: Prints, people: dict[str, list[Prints]]) -> dict[int, str]:
     if not people:
         return {}
-    likeness = np.array(
-        [np.max([one.likeness(clusters)[0] for one in own], axis=0) for own in people.values()]
-    )
+    likeness = np.array([_likeness(own, clusters) for own in people.values()])
     likeness[:, clusters.seconds < _LEAST_SECONDS] = 0
     found = {}
     for person, name in enumerate(people):

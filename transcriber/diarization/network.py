@@ -1,8 +1,10 @@
 """Run an ONNX network from several threads, on the quickest runtime that this machine has."""
 
 import threading
+from math import ceil
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -50,27 +52,47 @@ def _allow_short_inputs(model: Any) -> None:
     model.validate_nodes_and_infer_types()
 
 
+def _compile(path: Path, precision: str, streams: int) -> Any:
+    """Most of compiling is rewriting the graph, so the rewritten one is kept in the cache."""
+    core = openvino_core()
+    options = {"NUM_STREAMS": streams, "INFERENCE_PRECISION_HINT": precision}
+    options |= openvino_threads(streams)
+
+    def export(folder: Path) -> None:
+        model = core.read_model(path)
+        _allow_short_inputs(model)
+        blob = core.compile_model(model, "CPU", options).export_model()
+        (folder / "graph").write_bytes(blob.getvalue())
+
+    built_by = (
+        core.get_versions("CPU")["CPU"].build_number,
+        core.get_property("CPU", "FULL_DEVICE_NAME"),
+    )
+    key = f"compiled-{crc32(str(built_by).encode(), store.checksum(path)):08x}-{precision}"
+    return core.import_model((store.cached(key, export) / "graph").read_bytes(), "CPU", options)
+
+
 class Network:
     """One input, one output. A call uses one core: small networks scale best side by side."""
 
     def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
         self.compiled = None
-        self.on_gpu = device == "cuda"
+        self.on_gpu, self.lanes = device == "cuda", cores(threads)
         if self.on_gpu or not openvino_core():
             from onnxruntime import InferenceSession
 
             with store.loading(path):
                 self.session = InferenceSession(path, onnx_options(1), onnx_providers(device))
             return
-        options = openvino_threads(cores(threads)) | {
-            "NUM_STREAMS": cores(threads),
-            "INFERENCE_PRECISION_HINT": "bf16" if has_bfloat16() and not full_precision else "f32",
-        }
+        precision = "bf16" if has_bfloat16() and not full_precision else "f32"
         with store.loading(path):
-            model = openvino_core().read_model(path)
-            _allow_short_inputs(model)
-            self.compiled = openvino_core().compile_model(model, "CPU", options)
+            self.compiled = _compile(path, precision, self.lanes)
         self.local = threading.local()
+
+    def batch_size(self, inputs: int) -> int:
+        """One size that gives each core the same work. A new shape is dear, so callers pad."""
+        lanes, most = (1, 64) if self.on_gpu else (self.lanes, 12)
+        return ceil(inputs / (ceil(inputs / (most * lanes)) * lanes))
 
     def __call__(self, batch: Samples) -> Samples:
         if self.compiled is None:

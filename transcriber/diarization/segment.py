@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
 from transcriber.diarization.network import Network
-from transcriber.hardware import cores, in_parallel
+from transcriber.hardware import in_parallel
 
 FRAME = 270  # samples between the segmenter's outputs
 FRAME_SECONDS = FRAME / RATE
@@ -40,11 +40,11 @@ def track_activity(network: Network, samples: Samples, stride: float, threads: i
     last = max(0, -(-(len(samples) - _WINDOW) // FRAME))
     hop = min(max(1, round(stride / FRAME_SECONDS)), _WINDOW_FRAMES)
     starts = [*range(0, last, hop), last]
-    size = 64 if network.on_gpu else min(8, -(-len(starts) // cores(threads)))
+    size = network.batch_size(len(starts))
 
     def run(first: int) -> Samples:
-        windows = np.zeros((len(starts[first : first + size]), 1, _WINDOW), np.float32)
-        for window, start in zip(windows, starts[first:], strict=False):
+        windows = np.zeros((size, 1, _WINDOW), np.float32)
+        for window, start in zip(windows, starts[first : first + size], strict=False):
             part = samples[start * FRAME :][:_WINDOW]
             window[0, : len(part)] = normalize(part)
         return np.asarray(np.exp(network(windows)) @ _VOICES)
@@ -52,7 +52,7 @@ def track_activity(network: Network, samples: Samples, stride: float, threads: i
     total = np.zeros((last + _WINDOW_FRAMES, 3), np.float32)
     weight = np.zeros((len(total), 1), np.float32)
     batches = in_parallel(run, range(0, len(starts), size), threads)
-    for start, voices in zip(starts, (w for batch in batches for w in batch), strict=True):
+    for start, voices in zip(starts, (w for batch in batches for w in batch), strict=False):
         here = slice(start, start + _WINDOW_FRAMES)
         agreement = total[here].T @ voices
         voices = voices[:, _ORDERS[agreement[np.arange(3), _ORDERS].sum(axis=1).argmax()]]
