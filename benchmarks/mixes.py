@@ -118,10 +118,3 @@ class Mixer:
     def mix(self, stem: Path, voices: Voices, channel: str) -> Path:
         simulator(self.corpus)["simulate"](stem, voices, channel, int(self.rng.integers(1 << 30)))
         return stem.with_suffix(".opus")
-
-
-def write_mixes(corpus: Path, folder: Path, seed: int, held_out: bool, long_minutes: float) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    mixer = Mixer(corpus, seed, held_out)
-    for index, (kind, voices, channel) in enumerate(mixer.scenes(long_minutes)):
-        mixer.mix(folder / f"{kind}_{index}_{len(voices)}_{channel}", voices, channel)

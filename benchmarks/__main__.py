@@ -1,0 +1,33 @@
+"""Run the named parts, or all. Tables go to the screen and to bench-results/report.md."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import scale, speakers, words
+from benchmarks.bench import RESULTS, Bench
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(speakers.diarization, speakers.ablation, speakers.unseen, speakers.names),
+        *(words.recognition, words.job, words.batch, words.channels),
+        *(scale.hours, scale.formats, scale.cluster),
+    )
+}
+
+
+def main() -> None:
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        raise SystemExit(f"unknown part {unknown.pop()}; there are {', '.join(PARTS)}")
+    if not (corpus := os.environ.get("TRANSCRIBER_CORPUS_DIR")):
+        raise SystemExit("set TRANSCRIBER_CORPUS_DIR to the corpus (see docs/performance.md)")
+    RESULTS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(corpus).resolve(), Path(scratch))
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name](bench)
+
+
+main()

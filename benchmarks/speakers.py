@@ -1,0 +1,157 @@
+"""Diarization: beside the peers, setting by setting, and on material it was not tuned on."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.bench import RESULTS, THREADS, Bench, duration, process, table, timed
+from benchmarks.mixes import CHANNELS, Mixer, utterances
+from benchmarks.scoring import Span, diarization_score, reference_spans
+from transcriber import load_audio, load_diarizer
+from transcriber.audio import RATE
+from transcriber.diarization import Diarizer
+
+_SEED = 2027  # used for no tuning
+
+
+def _run(
+    diarizer: Diarizer, bench: Bench, files: Sequence[Path], told: bool = False
+) -> list[list[Span]]:
+    def spans(path: Path) -> list[Span]:
+        count = len({speaker for _, _, speaker in reference_spans(path)}) if told else None
+        found = diarizer.diarize(load_audio(bench.wav(path)), count)
+        return [(one.start, one.end, str(one.cluster)) for one in found]
+
+    return [spans(path) for path in files]
+
+
+def _scores(bench: Bench, found: Sequence[Sequence[Span]]) -> list[Any]:
+    pairs = list(zip(bench.recordings, found, strict=True))
+    overall, right = diarization_score(pairs)
+    real = diarization_score(p for p in pairs if not p[0].name.startswith("sim"))[0]
+    return [
+        overall,
+        real,
+        diarization_score(p for p in pairs if p[0].name.startswith("sim"))[0],
+        right,
+    ]
+
+
+def _speed(diarizer: Diarizer, bench: Bench) -> float:
+    return 300 / timed(lambda: diarizer.diarize(load_audio(bench.five_minutes)), repeats=3)
+
+
+def diarization(bench: Bench) -> None:
+    results, cost = bench.peer("sherpa-reference", [bench.five_minutes])
+    reference = 300 / results[0]["seconds"]
+    rows: list[list[Any]] = [["sherpa reference", *"––––", reference, cost.megabytes]]
+    for name, options in (("fast", {}), ("fast, fp32", {"compute_type": "float32"})):
+        diarizer = load_diarizer(threads=THREADS, **options)
+        speed = _speed(diarizer, bench)
+        script = f"import transcriber as t; t.load_diarizer(**{options}).diarize(t.load_audio({str(bench.five_minutes)!r}))"
+        memory = process(sys.executable, "-c", script).megabytes
+        rows.append([name, *_scores(bench, _run(diarizer, bench, bench.recordings)), speed, memory])
+        if not options:
+            told = _scores(bench, _run(diarizer, bench, bench.recordings, told=True))
+            rows.append(["fast, speakers=N", *told, "–", "–"])
+    wavs = [bench.wav(path) for path in bench.recordings]
+    for name, repeats in (("senko", 3), ("sherpa-campplus", 1)):
+        results, cost = bench.peer(name, [*wavs, *[bench.five_minutes] * repeats])
+        scores = _scores(bench, [result["found"] for result in results[: len(wavs)]])
+        speed = 300 / min(result["seconds"] for result in results[len(wavs) :])
+        rows.append([name, *scores, speed, cost.megabytes])
+    header = ["System", "DER %", "real", "simulated", "Count right", "× real time", "Peak MB"]
+    table("Diarization", header, rows)
+    load = min(
+        process(sys.executable, "-c", "import transcriber as t; t.load_diarizer()").seconds
+        for _ in range(3)
+    )
+    table("Loading the diarizer", ["A new process, imports included, s"], [[load]])
+    _plot([(row[0], row[5], row[1]) for row in rows if float is type(row[5])])
+
+
+def _plot(points: list[tuple[str, float, Any]]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, speed, error in points:
+        if isinstance(error, float):
+            axes.scatter(speed, error, color="#1d5fd1" if name.startswith("fast") else "#777")
+            above = "," not in name
+            axes.annotate(
+                name,
+                (speed, error),
+                (0, 7 if above else -14),
+                textcoords="offset points",
+                ha="center",
+            )
+        else:
+            axes.axvline(speed, color="#bbb", linestyle=":", label=f"{name} (speed only)")
+    axes.set(
+        xscale="log", xlabel="times real time (higher is better)", ylabel="DER % (lower is better)"
+    )
+    axes.margins(0.12, 0.2)
+    axes.set_ylim(bottom=0)
+    axes.legend(frameon=False)
+    figure.savefig(RESULTS / "speed-der.png", dpi=110)
+
+
+def ablation(bench: Bench) -> None:
+    rows = []
+    for stride in (1, 3, 5, 7, 10):
+        row: list[Any] = [stride]
+        for size in (12, 0.01):
+            diarizer = load_diarizer(threads=THREADS, stride=stride, min_cluster_size=size)
+            overall, _, _, right = _scores(bench, _run(diarizer, bench, bench.recordings))
+            row += [overall, right]
+        rows.append([*row, _speed(diarizer, bench)])
+    header = ["Stride, s", "DER %, size 12", "Count", "DER %, size 1%", "Count", "× real time"]
+    table("Stride and minimum cluster size", header, rows)
+
+
+def unseen(bench: Bench) -> None:
+    mixer, diarizer = Mixer(bench.corpus, _SEED, held_out=True), load_diarizer(threads=THREADS)
+    kinds = defaultdict(list)
+    for index, (kind, voices, channel) in enumerate(mixer.scenes(long_minutes=62)):
+        kinds[kind].append(mixer.mix(bench.scratch / f"{kind}_{index}", voices, channel))
+    rows = []
+    for kind, files in kinds.items():
+        score = diarization_score(zip(files, _run(diarizer, bench, files), strict=True))
+        rows.append([kind, sum(duration(bench.wav(path)) for path in files) / 60, *score])
+    table("Fresh mixes", ["Kind", "Minutes", "DER %", "Count right"], rows)
+
+
+def names(bench: Bench) -> None:
+    """Half of each mix is enrolled, from utterances that are not in it, as are three absentees."""
+    mixer, rows = Mixer(bench.corpus, _SEED + 1, held_out=True), []
+    for channel in CHANNELS:
+        counts: Counter[str] = Counter()
+        for trial in range(7):
+            stem, cast = f"names_{channel}_{trial}", mixer.rng.permutation(mixer.cast(6)).tolist()
+            absent = [name for name in mixer.cast(12) if name not in cast][:3]
+            voices = {}
+            for name in cast + absent:
+                own = list(utterances(bench.corpus)[name])
+                mixer.rng.shuffle(own)
+                used = int(np.searchsorted(np.cumsum([len(x) for x, _ in own]), 10 * RATE)) + 1
+                if name in cast[:3] + absent:
+                    sample = np.concatenate([x for x, _ in own[:used]])[: 10 * RATE]
+                    bench.save(f"{stem}/{name}.wav", sample)
+                if name in cast:
+                    voices[name] = own[used : used + 8]
+            mix = mixer.mix(bench.scratch / stem, voices, channel)
+            found = load_diarizer(voices=bench.scratch / stem).analyse(load_audio(mix), None)
+            counts["enrolled"] += 3
+            for cluster, name in found.names.items():
+                shares: dict[str, float] = defaultdict(float)
+                for one in (one for one in found.intervals if one.cluster == cluster):
+                    for start, end, who in reference_spans(mix):
+                        shares[who] += max(0, min(end, one.end) - max(start, one.start))
+                counts["named" if name == max(shares, key=shares.__getitem__) else "wrong"] += 1
+        rows.append([channel, counts["enrolled"], counts["named"], counts["wrong"]])
+    table("Names", ["Channel", "Enrolled speakers", "Named", "Wrong names"], rows)
