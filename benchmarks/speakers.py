@@ -52,7 +52,8 @@ def diarization(bench: Bench) -> None:
     for name, options in (("fast", {}), ("fast, fp32", {"compute_type": "float32"})):
         diarizer = load_diarizer(threads=THREADS, **options)
         speed = _speed(diarizer, bench)
-        script = f"import transcriber as t; t.load_diarizer(**{options}).diarize(t.load_audio({str(bench.five_minutes)!r}))"
+        work = f"t.load_diarizer(**{options}).diarize(t.load_audio({str(bench.five_minutes)!r}))"
+        script = f"import transcriber as t; {work}"
         memory = process(sys.executable, "-c", script).megabytes
         rows.append([name, *_scores(bench, _run(diarizer, bench, bench.recordings)), speed, memory])
         if not options:

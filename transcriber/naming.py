@@ -13,6 +13,8 @@ from transcriber.render.text import printable
 from transcriber.scan import is_recording, recordings_in
 from transcriber.settings import Settings
 
+_ENDING = "-transcript.md"
+
 
 @dataclass(frozen=True)
 class Target:
@@ -67,7 +69,7 @@ def _name(places: dict[Path, Path]) -> list[Target]:
 
     def choose(source: Path, folder: Path) -> Path:
         def named(stem: str) -> Path:
-            return folder / f"{stem}-transcript.md"
+            return folder / f"{stem}{_ENDING}"
 
         def is_titled(path: Path, recording: Path) -> bool:
             return bool(found := header(path)) and found.title == printable(recording.name)
@@ -93,8 +95,8 @@ def _name(places: dict[Path, Path]) -> list[Target]:
     for source, markdown in chosen.items():
         found = header(markdown)
         others = [other for other in sharers[_fold(str(markdown))] if other != source]
-        if found and (owner := _owner(markdown, found, source)):
-            others = [] if owner.samefile(source) else [owner]
+        if found and (owner := _owner(markdown, found)):
+            others = [] if os.path.realpath(owner) == os.path.realpath(source) else [owner]
         problem = others and f"it and {others[0]} would share {markdown}; rename one of them"
         targets.append(Target(source, markdown, found, problem or ""))
     return targets
@@ -105,10 +107,11 @@ def _stems(title: str) -> tuple[str, ...]:
     return (_fold(Path(title).stem), _fold(title)) if Path(title).suffix else ()
 
 
-def _owner(markdown: Path, header: Header, source: Path) -> Path | None:
-    """The recording that a transcript says it is of, if that is still there."""
+def _owner(markdown: Path, header: Header) -> Path | None:
+    """The recording that a transcript says it is of, if that is still there and filed under it."""
     owner = markdown.parent / (header.source or header.title)
-    return owner if owner != markdown and os.path.isfile(owner) and source.exists() else None  # noqa: PTH113
+    filed_here = _fold(markdown.name.removesuffix(_ENDING)) in _stems(owner.name)
+    return owner if filed_here and os.path.isfile(owner) else None  # noqa: PTH113
 
 
 def _siblings(folder: Path) -> Iterable[Path]:

@@ -6,7 +6,7 @@ from transcriber.asr.engine import Engine
 from transcriber.asr.reading import Reading, read
 from transcriber.asr.speech import Clip
 
-_SURE, _POSSIBLE = 0.88, 0.3  # odds of a language
+_SURE, _LIKELY, _POSSIBLE = 0.88, 0.8, 0.3  # odds of a language
 _SHORTEST_SWITCH = 2.0  # seconds: less tells too little to bring in a language
 _WITNESSES = 3
 
@@ -63,7 +63,7 @@ def _separate(engine: Engine, readings: list[Reading], spoken: set[str]) -> list
     separated = []
     for reading in readings:
         mixed = any(
-            code != reading.heard.language and odds >= (_POSSIBLE if code in spoken else _SURE)
+            code != reading.heard.language and odds >= (_POSSIBLE if code in spoken else _LIKELY)
             for code, odds in reading.heard.odds.items()
         )
         if mixed and len(reading.clip.stretches) > 1:
