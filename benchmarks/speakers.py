@@ -15,7 +15,7 @@ from transcriber import load_audio, load_diarizer
 from transcriber.audio import RATE
 from transcriber.diarization import Diarizer
 
-_SEED = 2027  # used for no tuning
+_SEED = 2101  # used for no tuning
 
 
 def _run(
@@ -118,7 +118,7 @@ def ablation(bench: Bench) -> None:
 def unseen(bench: Bench) -> None:
     mixer, diarizer = Mixer(bench.corpus, _SEED, held_out=True), load_diarizer(threads=THREADS)
     kinds = defaultdict(list)
-    for index, (kind, voices, channel) in enumerate(mixer.scenes(long_minutes=62)):
+    for index, (kind, voices, channel) in enumerate(mixer.scenes(long_minutes=72)):
         kinds[kind].append(mixer.mix(bench.scratch / f"{kind}_{index}", voices, channel))
     rows = []
     for kind, files in kinds.items():

@@ -21,12 +21,12 @@ _FETCH = {
 }
 
 
-def _request(force: bool = False) -> tuple[list[Path], Settings, int]:
+def _request() -> tuple[list[Path], Settings, int]:
     """The recordings, settings and number of workers that the command line asks for."""
     variables = dict(doit_cmd._CMDLINE_VARS or {})  # get_var cannot list the misspelt ones
     folder, options = Path(get_initial_workdir() or Path.cwd()), invocation().options
     given = variables.pop("recordings", None)
-    if force or options.get("force") or options.get("always"):
+    if options.get("force") or options.get("always"):
         variables["force"] = True
     try:
         if given == "":
@@ -38,10 +38,10 @@ def _request(force: bool = False) -> tuple[list[Path], Settings, int]:
     return [recordings], settings, options.get("num_process", 0)
 
 
-@task_params([FORCE])
+@task_params([FORCE])  # only so that doit accepts the flag; `Run` has already read it
 def task_transcribe(force: bool) -> Iterator[dict[str, Any]]:
     """Transcribe the recordings that have no transcript yet."""
-    yield from batch_tasks(*_request(force))
+    yield from batch_tasks(*_request())
     # After `-n 1`, doit reads `run` as the name of a task.
     yield {
         "basename": "run",

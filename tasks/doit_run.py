@@ -46,6 +46,8 @@ class Run(cmd_run.Run):
     cmd_options = (*cmd_run.Run.cmd_options, FORCE)
 
     def execute(self, params: dict[str, Any], args: list[str]) -> int:
+        if "--force" in args:  # after the name of a task, such as the `run` of `-n 1 run`
+            params["force"] = True
         _invocations.append(current := Invocation(params))
         try:
             with current.cleanup:

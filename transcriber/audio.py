@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
 from transcriber.errors import RecordingError
-from transcriber.packets import Timeline
+from transcriber.packets import READ_SIZE, Timeline
 
 RATE = 16_000
 MAX_HOURS = 24
@@ -36,10 +36,10 @@ def load_audio(path: str | Path) -> NDArray[np.float32]:
 
 def decode(path: Path, split_channels: bool = False) -> Audio:
     """Tracks are always kept apart: a microphone and a call may both be speaking."""
-    with _open(path) as container:
+    with _open(path) as (container, file):
         if _stated_duration(container) > MAX_HOURS * 3600:
             raise _too_long()
-        timeline, mixer = Timeline(container), _Mixer(split_channels)
+        timeline, mixer = Timeline(container, file), _Mixer(split_channels)
         runs: dict[int, _Run] = {}
         for track, time, frame in timeline.frames():
             if time > MAX_HOURS * 3600:
@@ -59,7 +59,7 @@ def decode(path: Path, split_channels: bool = False) -> Audio:
 def probe_duration(path: Path) -> float:
     """The length that the header states, or 0 if it states none or cannot be read."""
     try:
-        with _open(path) as container:
+        with _open(path) as (container, _):
             return _stated_duration(container)
     except RecordingError:
         return 0.0
@@ -81,7 +81,7 @@ def _too_long() -> RecordingError:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Any]:
+def _open(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
     try:
         if not path.is_file():
             raise RecordingError("not a file" if path.exists() else "no such file")
@@ -91,11 +91,13 @@ def _open(path: Path) -> Iterator[Any]:
         sealed = {"protocol_whitelist": "none"}
         with (
             path.open("rb") as file,
-            av.open(file, "r", container_options=sealed, metadata_errors="ignore") as container,
+            av.open(
+                file, "r", container_options=sealed, buffer_size=READ_SIZE, metadata_errors="ignore"
+            ) as container,
         ):
             if not container.streams.audio:
                 raise RecordingError("it has no audio track")
-            yield container
+            yield container, file
     except av.FFmpegError as error:
         raise RecordingError(f"not a recording, or cut off ({error.strerror})") from None
     except OSError as error:

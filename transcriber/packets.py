@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 
 # These have no clock: their times are a count of frames, and their lengths may be guesses.
 _COUNTED_FORMATS = ("mp3", "aac", "amr", "ac3", "eac3")
+READ_SIZE = 4096  # bytes
 _JITTER = 0.1  # seconds by which timestamps may stray without meaning a gap
 _CLOCK_RESET = 60  # in a broadcast stream, a longer jump is a new clock and not a pause
 
@@ -30,8 +31,8 @@ def _most_bytes(frames: list[av.AudioFrame]) -> int:
 
 
 class Timeline:
-    def __init__(self, container: Any) -> None:
-        self.container = container
+    def __init__(self, container: Any, file: BinaryIO) -> None:
+        self.container, self.file, self.read_to = container, file, file.tell()
         self.damage: list[tuple[float, float]] = []
         self.counted = container.format.name in _COUNTED_FORMATS
         self.origin = (container.start_time or 0) / av.time_base
@@ -84,6 +85,9 @@ class Timeline:
             if self.unpacked is not None:
                 self.skipped += max(0, unpacked - self.unpacked)
             self.unpacked = unpacked
+        if self.container.format.name == "aac":  # its positions do not show what it passed over
+            jump, self.read_to = self.file.tell() - self.read_to, self.file.tell()
+            self.skipped += jump - READ_SIZE if jump > 2 * READ_SIZE else 0
         self.packed += packet.size
         if packet.pts is not None:
             time_base = packet.time_base

@@ -91,9 +91,20 @@ def _formats(value: Any) -> tuple[str, ...]:
     return (*(name for name in FORMATS[1:] if name in asked), "md")  # md marks the work done
 
 
+def _is_option(name: str, value: Any) -> bool:
+    try:
+        OPTIONS[name]["parse"](value)
+    except ValueError:
+        return False
+    return True
+
+
 def _table(value: Any) -> dict[str, str]:
     if not isinstance(value, Mapping) or not all(isinstance(new, str) for new in value.values()):
         raise ValueError('use a table of "heard" = "meant"')
+    # TOML files any key that follows a table's heading under that table.
+    if misplaced := [key for key in value if key in OPTIONS and _is_option(key, value[key])]:
+        raise ValueError(f"{misplaced[0]} looks like an option; options go above the table")
     if not all(re.search(r"\w", old) for old in value):
         raise ValueError("every key needs a letter or a digit")
     return dict(value)

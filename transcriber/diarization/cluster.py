@@ -18,6 +18,7 @@ _FRAGMENT_SECONDS, _FRAGMENT_SHARE = 6.0, 0.05  # under both, a cluster is small
 _SMALL_LIKENESS, _SMALL_PATIENCE = 0.7, 3.0
 _ONE_TRACK, _TWO_TRACKS = 0.9, 0.3  # what hints are worth, in likeness, when nothing was heard
 _SELF_EVIDENT = 25  # seconds at which a cluster's own sound has halved the worth of two tracks
+_STREWN = 0.3
 _STRICTER = (0.03, 0.06, 0.09, 0.12, 0.16)
 
 
@@ -46,9 +47,11 @@ class Clustering:
             linked = _link(seeds[block], _LINKED + strictness)
             labels[block] = first + _merge(seeds[block], hints[block], linked, full)
         labels = _merge(seeds, hints, labels, full)
-        return self._without_fragments(seeds, labels, strictness)
+        return self._without_fragments(seeds, hints, labels, strictness)
 
-    def _without_fragments(self, seeds: Prints, labels: Labels, strictness: float) -> Prints:
+    def _without_fragments(
+        self, seeds: Prints, hints: Hints, labels: Labels, strictness: float
+    ) -> Prints:
         """A small cluster is an odd moment of a larger one, unless it is unlike all of them."""
         clusters = seeds.grouped(labels)
         if self.min_cluster_size >= 1:
@@ -58,7 +61,10 @@ class Clustering:
             floor = min(_FRAGMENT_SECONDS, _FRAGMENT_SHARE * speech)
             large = clusters.seconds >= max(self.min_cluster_size * speech, floor)
         needed = _needed(clusters.seconds, _SMALL_LIKENESS + strictness, _SMALL_PATIENCE)
-        likeness, kept = clusters.likeness(clusters), list[int]()
+        # Odd moments are strewn inside other people's turns; a brief voice keeps its own company.
+        same, other = hints.grouped(labels)
+        inside = same / ((same + other).sum(axis=1, keepdims=True) + 1)
+        likeness, kept = clusters.likeness(clusters) + _STREWN * inside, list[int]()
         for index in np.argsort(-clusters.seconds).tolist():
             if large[index] or all(likeness[index, kept] < needed[index]):
                 kept.append(index)

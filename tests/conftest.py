@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+import tones
+from helpers import Project
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
+settings.load_profile("seeded")
+
+for name in ("TRANSCRIBER_MODELS_DIR", "TRANSCRIBER_CORPUS_DIR"):  # tests change folder
+    if name in os.environ:
+        os.environ[name] = str(Path(os.environ[name]).resolve())
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, monkeypatch, tmp_path_factory):
+    """No test reads the user's config, and only the marked ones see any model."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    if not request.node.get_closest_marker("models"):
+        monkeypatch.delenv("TRANSCRIBER_MODELS_DIR", raising=False)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+
+
+@pytest.fixture
+def project(request, tmp_path):
+    project = Project(tmp_path, fake=not request.node.get_closest_marker("models"))
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def fake_detector(monkeypatch):
+    monkeypatch.setattr("faster_whisper.vad.get_vad_model", tones.get_vad_model)
+
+
+@pytest.fixture
+def corpus():
+    if "TRANSCRIBER_CORPUS_DIR" not in os.environ:
+        pytest.skip("needs TRANSCRIBER_CORPUS_DIR")
+    return Path(os.environ["TRANSCRIBER_CORPUS_DIR"])

@@ -1,0 +1,24 @@
+from tones import PITCHES, beeps, log
+
+from transcriber.diarization import Diarization, Diarizer
+from transcriber.errors import ModelError
+from transcriber.transcript import Interval
+
+
+class FastDiarizer(Diarizer):
+    def __init__(self, settings):
+        log("load diarizer", threads=settings.threads)
+        if settings.embedding == "missing":
+            raise ModelError("cannot download the embedding")
+
+    def analyse(self, samples, speakers):
+        log("diarize", speakers=speakers)
+        heard = beeps(samples)
+        if any(voice == "jinx" for voice, _, _ in heard):
+            raise ValueError("jinxed")
+        intervals = [
+            Interval(start, end + 0.1, 0 if speakers == 1 else -PITCHES[voice])
+            for voice, start, end in heard
+            if voice != "ghost"
+        ]
+        return Diarization(intervals, intervals)

@@ -1,0 +1,138 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+import soundfile
+from tones import RATE, speech
+
+from transcriber.transcript import Transcript, Turn, Word
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "recordings" / "sample.opus"
+DIALOGUE = (("anna", 6), 0.5, ("boris", 6), 0.5) * 2
+
+
+def program(name):
+    return str(Path(sys.executable).with_name(name))
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+class Project:
+    """A user's folder, with a dodo.py, in which the real commands run."""
+
+    def __init__(self, root, fake=True):
+        self.folder, self.log, self.gate = root / "project", root / "log", root / "gate"
+        self.recordings = self.folder / "recordings"
+        self.recordings.mkdir(parents=True)
+        (self.folder / "dodo.py").write_text("from transcriber_tasks import *\n")
+        self.environment = os.environ | {"FAKE_LOG": str(self.log), "FAKE_GATE": str(self.gate)}
+        if fake:
+            self.environment["PYTHONPATH"] = str(ROOT / "tests" / "faked")
+        self.started = []
+
+    def record(self, name, *parts):
+        path = self.recordings / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            soundfile.write(file, speech(*parts or DIALOGUE), RATE, format="WAV")
+        return path
+
+    def start(self, name, *arguments, environment=(), **options):
+        process = subprocess.Popen(
+            [program(name), *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment | dict(environment),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            start_new_session=True,
+            **options,
+        )
+        self.started.append(process)
+        return process
+
+    def run(self, name, *arguments, **options):
+        return finish(self.start(name, *arguments, **options))
+
+    def doit(self, *arguments, **options):
+        return self.run("doit", *arguments, **options)
+
+    def transcribe(self, *arguments, **options):
+        return self.run("transcribe", *arguments, **options)
+
+    def hold(self, *command):
+        """Start a run, and return once it is stuck in the engine."""
+        self.gate.touch()
+        heard = len(self.events("hear"))
+        process = self.start(*command)
+        wait_for(lambda: len(self.events("hear")) > heard)
+        return process
+
+    def events(self, name):
+        lines = self.log.read_text().split("\n")[:-1] if self.log.exists() else []
+        return [event for event in map(json.loads, lines) if event["event"] == name]
+
+    def read(self, stem, extension="md"):
+        return (self.recordings / f"{stem}-transcript.{extension}").read_text("utf-8")
+
+    def files(self):
+        paths = (p for p in self.folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+        return {path.name for path in paths} - {"dodo.py"}
+
+    def close(self):
+        for process in self.started:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def finish(process, seconds=300):
+    """The status and output of a run, which must never show a traceback."""
+    output = process.communicate(timeout=seconds)[0]
+    assert "Traceback" not in output, output
+    return process.returncode, output
+
+
+def body(markdown):
+    return markdown.split("\n---\n\n")[1].strip().split("\n\n")
+
+
+def undated(markdown):
+    return re.sub(r"- \*\*Date.*\n", "", markdown)
+
+
+def say(text, start=0.0, pace=0.5):
+    parts = re.findall(r"\s*\S+", f" {text}")
+    return [Word(part, start + i * pace, start + (i + 1) * pace) for i, part in enumerate(parts)]
+
+
+def transcript(*turns, name="talk.mp4", duration=600.0, warnings=()):
+    turns = [Turn(speaker, words) for speaker, words in turns]
+    return Transcript(Path(name), duration, "small", ["en"], True, turns, list(warnings))
+
+
+def encode(path, codec, *tracks, rate=RATE, delay=0.0, format=None, options=None):
+    """Write mono tracks with FFmpeg's encoders. All but the first start `delay` seconds late."""
+    with av.open(str(path), "w", format=format, options=options) as container:
+        streams = [container.add_stream(codec, rate=rate, layout="mono") for _ in tracks]
+        for stream in streams:
+            stream.bit_rate = 48_000
+        for index, (stream, samples) in enumerate(zip(streams, tracks, strict=True)):
+            frame = av.AudioFrame.from_ndarray(np.float32(samples)[None], "flt", "mono")
+            frame.sample_rate, frame.pts = rate, round(delay * rate) if index else 0
+            container.mux(stream.encode(frame) + stream.encode(None))
+    return path

@@ -1,0 +1,89 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from transcriber.errors import OptionError
+from transcriber.settings import command_line_settings, keyword_settings
+
+
+def typed(text, folder):
+    return command_line_settings(dict(pair.split("=") for pair in text.split()), folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("", "diarize", False),
+        ("diarize=0", "diarize", False),
+        ("diarize=YES", "diarize", True),
+        ("speakers=1", "diarize", True),
+        ("threads=0", "threads", 0),
+        ("language=RU", "language", "ru"),
+        ("language=pt-BR", "language", "pt"),
+        ("language=auto", "language", None),
+        ("stride=10", "stride", 10),
+        ("min_cluster_size=12", "min_cluster_size", 12),
+        ("min_cluster_size=.01", "min_cluster_size", 0.01),
+        ("formats=MD,json,srt", "formats", ("srt", "json", "md")),
+        ("vocabulary=Dask,doit,", "vocabulary", ("Dask", "doit")),
+        ("diarizer=sherpa embedding=titanet speakers=2", "embedding", "titanet"),
+    ],
+)
+def test_values(tmp_path, text, name, value):
+    assert getattr(typed(text, tmp_path), name) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        *((pair, pair) for pair in ("speakers=0", "speakers=-1", "speakers=2.5", "speakers=")),
+        *((pair, pair) for pair in ("threads=-1", "stride=0", "stride=11", "stride=1,5")),
+        *((pair, pair) for pair in ("threshold=nan", "min_cluster_size=1.5", "force=maybe")),
+        *((pair, pair) for pair in ("formats=pdf", "engine=vosk", "language=russian")),
+        ("colour=1", "unknown option colour"),
+        ("speakers=2 diarize=0", "diarize is off"),
+        ("voices=nowhere", "not a folder"),
+        ("formats=rttm", "diarize=1"),
+        ("diarize=1 diarizer=sherpa embedding=campplus", "give speakers or threshold"),
+    ],
+)
+def test_bad_values_are_named(tmp_path, text, said):
+    with pytest.raises(OptionError, match=said):
+        typed(text, tmp_path)
+
+
+def test_precedence(tmp_path):
+    user = Path(os.environ["XDG_CONFIG_HOME"], "transcriber")
+    user.mkdir(parents=True)
+    (user / "config.toml").write_text('threads = 1\nmodel = "tiny"\nlanguage = "de"')
+    (tmp_path / ".transcriber.toml").write_text('threads = 2\nmodel = "base"\noutput_dir = "out"')
+    settings = typed("threads=3", tmp_path)
+    assert (settings.threads, settings.model, settings.language) == (3, "base", "de")
+    assert settings.output_dir == tmp_path / "out"
+    assert keyword_settings({}).language is None
+
+
+def test_a_config_saved_by_notepad(tmp_path):
+    text = '\ufefflanguage = "RU"\r\n[replace]\r\n"даск" = "Dask"\r\n'
+    (tmp_path / ".transcriber.toml").write_bytes(text.encode())
+    settings = typed("", tmp_path)
+    assert (settings.language, settings.replace) == ("ru", {"даск": "Dask"})
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"diarize = true", "only be set in the command line"),
+        (b"modle = 'tiny'", "unknown option modle"),
+        (b"language = ru", "line 1"),
+        (b"threads = true", "threads=True"),
+        (b"[replace]\na = 'b'\nthreads = 2", "replace"),
+        (b"[replace]\na = 'b'\nlanguage = 'ru'", "language.*above"),
+        ("language = 'ru'".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_bad_config_is_named(tmp_path, content, said):
+    (tmp_path / ".transcriber.toml").write_bytes(content)
+    with pytest.raises(OptionError, match=f"transcriber.toml.*{said}"):
+        typed("", tmp_path)

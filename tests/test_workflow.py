@@ -1,0 +1,254 @@
+"""The task graph, through doit and the command, on fake models."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from helpers import DIALOGUE, body, program
+
+TURNS = [
+    "[00:00] Speaker 1: anna anna anna anna anna anna",
+    "[00:04] Speaker 2: boris boris boris boris boris boris",
+]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "doit transcribe diarize=1 speakers=2",
+        "doit -n 1 run speakers=2",
+        "doit -n 2 -P process diarize=yes",
+        "transcribe recordings --diarize",
+    ],
+)
+def test_every_front_door_writes_the_transcript_and_nothing_else(project, command):
+    project.record("talk.wav")
+    status, output = project.run(*command.split())
+    assert status == 0
+    assert body(project.read("talk"))[:2] == TURNS
+    assert "2 speakers" in output
+    assert project.files() == {"talk.wav", "talk-transcript.md"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "doit transcribe force=1",
+        "doit transcribe --force",
+        "doit --force",
+        "doit run --force",
+        "doit -n 1 run --force",
+        "transcribe recordings --force",
+    ],
+)
+def test_force_redoes_both_passes(project, command):
+    project.record("talk.wav")
+    (project.recordings / "talk-transcript.md").write_text("old")
+    assert project.run(*command.split(), "diarize=1" if "doit" in command else "--diarize")[0] == 0
+    assert body(project.read("talk"))[:2] == TURNS
+
+
+def test_a_rerun_skips_imports_nothing_heavy_and_says_what_is_lacking(project):
+    project.record("talk.wav")
+    project.doit()
+    before = project.read("talk")
+    profile = {"PYTHONPROFILEIMPORTTIME": "1"}
+    status, output = project.doit("force=0", "diarize=1", "formats=srt", environment=profile)
+    assert (status, project.read("talk"), len(project.events("load engine"))) == (0, before, 1)
+    imported = {line.split("|")[-1].strip() for line in output.splitlines()}
+    assert "doit" in imported
+    assert not imported & {"numpy", "av", "ctranslate2", "huggingface_hub", "distributed", "dask"}
+    assert "0 done, 1 skipped" in output
+    assert "force=1" in output
+    assert "without speakers: recordings/talk.wav" in output
+    assert "without srt: recordings/talk.wav" in output
+
+
+# name: audio, status, in the file, not in the file, on the console
+TABLE = {
+    "silent": ((3,), 0, "*No speech detected.*", "Speakers", "diarization did not run"),
+    "two": (DIALOGUE, 0, "- **Speakers**: 2\n\n", "Warning", "2 speakers"),
+    "one": ((("anna", 5),), 1, "Only one voice", "Speaker 1", "Only one voice"),
+    "unknown": ((*DIALOGUE, ("ghost", 2)), 0, "Speaker ?: ghost ghost", "**: 3", "2 words"),
+    "small": ((*DIALOGUE, ("clara", 3)), 0, "Speaker 3: clara", "Speaker ?", "3 has only 1 s"),
+    "deaf": ((("ghost", 5),), 1, "] ghost", "Speaker", "No voices were found"),
+    "jinxed": ((*DIALOGUE, ("jinx", 1)), 1, "] anna", "Speaker 1", "Diarization failed"),
+    "hole": ((*DIALOGUE, ("mumble", 8)), 0, "missing from 00:14 to 00:18", "] mumble", "missing"),
+}
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_failure_table_for_one_file(project, name):
+    parts, expected, present, absent, said = TABLE[name]
+    status, output = project.transcribe(project.record(f"{name}.wav", *parts), "--diarize")
+    assert bool(status) == expected
+    assert present in project.read(name)
+    assert absent not in project.read(name)
+    assert said in output
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_failure_table_in_a_batch(project, workers):
+    for name, row in TABLE.items():
+        project.record(f"{name}.wav", *row[0])
+    project.record("poisoned.wav", ("poison", 1))
+    (project.recordings / "junk.mp3").write_text("agenda")
+    status, output = project.doit("-n", workers, "run", "diarize=1")
+    assert status
+    for name, (_, _, present, _, said) in TABLE.items():
+        assert present in project.read(name)
+        assert said in output
+    assert "5 done, 0 skipped, 3 degraded, 2 failed." in output
+    assert "junk.mp3: not a recording" in output
+    assert "poisoned.wav: ValueError: poisoned" in output
+    assert len(project.files()) == 2 * len(TABLE) + 2
+    assert len(project.events("load diarizer")) == len(project.events("load engine")) <= workers
+    assert len(project.events("diarize")) == len(TABLE) - 1  # not on silence
+
+
+def test_without_diarization_nothing_speaks_of_speakers(project):
+    project.record("talk.wav")
+    status, output = project.doit()
+    assert status == 0
+    assert "speaker" not in (output + project.read("talk")).lower()
+    assert body(project.read("talk"))[0].startswith("[00:00.50 - 00:13.90] anna")
+    assert not project.events("load diarizer")
+
+
+@pytest.mark.parametrize(("asked", "good", "said"), [(1, False, "one voice"), (3, True, "for 3")])
+def test_a_count_that_is_not_met_is_explained(project, asked, good, said):
+    project.record("talk.wav")
+    status, output = project.doit(f"speakers={asked}")
+    assert (status == 0) == good
+    assert said in output
+    assert said in project.read("talk")
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ("diarize=1 model=fake/no-times", "model=small"),
+        ("diarize=1 embedding=missing", "cannot download"),
+        ("language=de", "does not know language=de"),
+        ("device=gpu", "device=gpu"),
+        ("model=smol", "unknown model smol"),
+        ("diarise=1", "did you mean diarize"),
+        ("speakers=2 diarize=0", "diarize is off"),
+    ],
+)
+def test_no_recognition_after_a_failed_preflight(project, variables, said):
+    project.record("a.wav")
+    project.record("b.wav")
+    status, output = project.doit("-n", "2", "run", *variables.split())
+    assert status
+    assert output.count(said) == 1
+    assert not project.events("hear")
+    assert project.files() == {"a.wav", "b.wav"}
+
+
+def test_a_model_without_word_times_still_transcribes(project):
+    project.record("talk.wav")
+    assert project.doit("model=fake/no-times")[0] == 0
+    assert "anna" in project.read("talk")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "budgets"), [("", [0]), ("threads=3", [3]), ("-n 2 threads=5", [2, 3])]
+)
+def test_workers_divide_the_threads(project, arguments, budgets):
+    project.record("a.wav")
+    project.record("b.wav")
+    project.doit(*arguments.split(), "diarize=1")
+    for event in ("load engine", "load diarizer"):
+        assert sorted(load["threads"] for load in project.events(event)) == budgets
+
+
+def test_short_recordings_share_the_engines_batches(project):
+    for index in range(5):
+        project.record(f"{index}.wav", ("anna", index + 1))
+    project.doit()
+    assert [event["clips"] for event in project.events("hear")] == [5]
+    assert [project.read(index).count("anna") for index in range(5)] == [1, 2, 3, 4, 5]
+
+
+def test_verbose_adds_counts_and_times_but_no_file(project):
+    project.record("talk.wav")
+    assert "intervals" not in project.doit("diarize=1")[1]
+    output = project.doit("diarize=1", "verbose=1", "force=1")[1]
+    assert "2 clusters, 24 intervals" in output
+    assert "recognize 0." in output
+    assert project.files() == {"talk.wav", "talk-transcript.md"}
+
+
+def test_clean_deletes_nothing(project):
+    project.record("talk.wav")
+    project.doit()
+    assert project.doit("clean", "--clean-all")[0] == 0
+    assert project.files() == {"talk.wav", "talk-transcript.md"}
+    assert "transcribe:recordings/talk.wav" in project.doit("list", "--all")[1]
+
+
+def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(project):
+    names = ["LOUD.MP3", "q3=final [red] #2.wav", "Планёрка.wav", "-dash.wav", "v1.2.wav"]
+    names += ["2026/LOUD.MP3", "\x1b[31mred\n.wav", os.fsdecode(b"\xff.wav")]
+    for name in [*names, "._LOUD.MP3", "notes.txt"]:
+        project.record(name)
+    status, output = project.doit()
+    assert (status, "8 done" in output, "\x1b" in output) == (0, True, False)
+    assert "0 done, 8 skipped" in project.doit()[1]
+    assert project.transcribe("recordings/notes.txt")[0] == 0
+
+
+def test_a_second_recording_with_one_stem_arrives_later(project):
+    project.record("call.wav", ("anna", 2))
+    project.doit()
+    project.record("call.mp3", ("boris", 2))
+    assert "1 done, 1 skipped" in project.doit()[1]
+    assert "anna" in project.read("call")
+    assert "boris" in project.read("call.mp3")
+
+
+def test_output_dir_mirrors_and_refuses_a_clash_between_runs(project):
+    project.record("a/call.wav")
+    project.record("b/call.wav")
+    assert project.transcribe("recordings", "--output-dir", "all")[0] == 0
+    assert (project.folder / "all" / "b" / "call-transcript.md").exists()
+    assert project.transcribe("recordings/a", "--output-dir", "out")[0] == 0
+    status, output = project.transcribe("recordings/b", "--output-dir", "out", "--force")
+    assert status
+    assert "a/call.wav" in output
+    assert "b/call.wav" in output
+
+
+def test_a_missing_path_is_an_error(project):
+    status, output = project.doit("recordings=nowhere")
+    assert status
+    assert "nowhere: no such file" in output
+
+
+def test_a_terminal_gets_bars(project):
+    project.record("a.wav")
+    project.record("[red]b.wav")
+    screen, terminal = pty.openpty()
+    environment = project.environment | {"TERM": "xterm"}
+    subprocess.run([program("doit")], cwd=project.folder, env=environment, stdout=terminal)
+    shown = os.read(screen, 1 << 16).decode()
+    assert "━" in shown
+    assert "[red]b.wav" in shown
+
+
+def test_other_workflows_keep_doits_own_run(project):
+    (project.folder / "dodo.py").write_text("def task_hello():\n return {'actions': ['exit 1']}\n")
+    status, output = project.doit("anything=1")
+    assert (status, ".  hello" in output) == (1, True)
+
+
+def test_models_are_listed_without_recordings(project):
+    project.recordings.rmdir()
+    status, output = project.doit("models")
+    assert status == 0
+    assert "gigaam-v3" in output
+    assert not project.events("load engine")
+    assert project.doit("models", "--fetch", "diarize=1")[0] == 0
+    assert project.events("load diarizer")
