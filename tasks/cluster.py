@@ -45,7 +45,7 @@ class ClusterCrew:
 
     def start(self, targets: list[Target]) -> None:
         if self.client is None:
-            self._connect()
+            self.client = self._connect()
             self._wait_for_a_worker()
             checks = [
                 self.client.submit(_preflight, self.settings, workers=[address], pure=False)
@@ -56,14 +56,14 @@ class ClusterCrew:
         for rank, target in enumerate(targets):
             self._submit(target, priority=-rank)
 
-    def _connect(self) -> None:
+    def _connect(self) -> Any:
         try:
             from distributed import Client
         except ImportError:
             raise TranscriberError('scheduler needs Dask: pip install ".[cluster]"') from None
         address = self.settings.scheduler
         try:
-            self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except Exception as error:
             raise TranscriberError(
                 f"cannot reach the scheduler {address} ({describe(error)})"

@@ -51,7 +51,7 @@ def label(clusters: Iterable[Cluster | None], names: Mapping[Cluster, str]) -> d
 
 
 def into_turns(
-    words: Iterable[tuple[Word, Cluster]], labels: Mapping[Cluster, str] | None
+    words: Iterable[tuple[Word, Cluster | None]], labels: Mapping[Cluster, str] | None
 ) -> list[Turn]:
     """Without `labels` these are a plain transcript's paragraphs, which still keep voices apart."""
     turns: list[Turn] = []
@@ -63,7 +63,8 @@ def into_turns(
             or word.start - turns[-1].end >= LONGEST_PAUSE - _EPSILON
             or word.end - turns[-1].start > LONGEST_TURN + _EPSILON
         ):
-            turns.append(Turn(None if labels is None else labels.get(cluster, UNKNOWN_SPEAKER), []))
+            known = labels and cluster is not None and labels[cluster]
+            turns.append(Turn(None if labels is None else known or UNKNOWN_SPEAKER, []))
         turns[-1].words.append(word)
         speaking = cluster
     return turns

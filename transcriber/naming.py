@@ -72,7 +72,7 @@ def _name(places: dict[Path, Path]) -> list[Target]:
             return folder / f"{stem}{_ENDING}"
 
         def is_titled(path: Path, recording: Path) -> bool:
-            return bool(found := header(path)) and found.title == printable(recording.name)
+            return (found := header(path)) is not None and found.title == printable(recording.name)
 
         short, long = named(source.stem), named(source.name)
         if is_titled(short, source):

@@ -21,7 +21,7 @@ class _Track:
     size: int = 0  # bytes that those took
     rejected: int = 0  # bytes that the decoder refused since the last frame
 
-    def seconds_of(self, size: int) -> float:
+    def seconds_of(self, size: float) -> float:
         return size * self.seconds / self.size if self.size else 0.0
 
 

@@ -54,7 +54,7 @@ def speaker_turns(
     if unknown := sum(voice is None for _, voice in spoken):
         words = "1 word has" if unknown == 1 else f"{unknown} words have"
         warnings.append(Notice(f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}"))
-    return merge.into_turns(spoken, labels), warnings  # type: ignore[arg-type]
+    return merge.into_turns(spoken, labels), warnings
 
 
 def _whole(seconds: float) -> str:

@@ -94,7 +94,7 @@ class Whisper:
         self.tokenizer = tokenizer = Tokenizer(self.vocabulary, multilingual=False)
         self.multilingual = tokenizer.eot == 50257  # English-only vocabularies end one earlier
         language_ids = range(tokenizer.sot + 1, tokenizer.translate)
-        self.codes = [self.vocabulary.id_to_token(token)[2:-2] for token in language_ids]
+        self.codes = [str(self.vocabulary.id_to_token(token))[2:-2] for token in language_ids]
         self.languages: frozenset[str] | None = frozenset(
             self.codes if self.multilingual else ["en"]
         )

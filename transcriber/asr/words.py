@@ -40,16 +40,16 @@ def assemble(pieces: Iterable[Word]) -> list[Word]:
 def repair(words: list[Word], start: float, end: float) -> list[Word]:
     """Make times run forwards within `start` to `end`, moving them as little as possible."""
     shortest = min(SHORTEST, (end - start) / (len(words) + 1))
-    repaired, floor = [], start
+    repaired: list[Word] = []
+    floor = start
     for index, word in enumerate(words):
         remaining = len(words) - index - 1
         ceiling = end - remaining * shortest
         begins = min(max(word.start, floor), ceiling - shortest)
+        previous = floor  # rounding can put `begins` a hair before it
         next_start = words[index + 1].start if remaining else end
         floor = max(min(word.end, next_start, begins + _LONGEST, ceiling), begins + shortest)
-        repaired.append(
-            Word(word.text, max(begins, repaired[-1].end if repaired else start), floor)
-        )
+        repaired.append(Word(word.text, max(begins, previous), floor))
     return repaired
 
 

@@ -69,7 +69,7 @@ class FastDiarizer(Diarizer):
                 _, pieces, prints = self._listen(version)
                 if prints.seconds.sum() >= _SHORTEST_SAMPLE:
                     found = self.clustering.voices(prints, Hints.between(pieces), None)
-                    voices.append(found[found.seconds.argmax(keepdims=True)])
+                    voices.append(found[found.seconds.argmax(0, keepdims=True)])
                 elif version is samples:
                     raise OptionError(
                         f"voice sample {path}: under {_SHORTEST_SAMPLE:g} s of speech"

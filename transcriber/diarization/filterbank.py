@@ -15,7 +15,8 @@ def _mel_filters() -> Samples:
     def mel(hertz: Samples) -> Samples:
         return 1127 * np.log1p(hertz / 700)
 
-    edges, step = np.linspace(*mel(np.array([20, RATE / 2])), BANDS + 2, retstep=True)
+    low, high = mel(np.array([20, RATE / 2]))
+    edges, step = np.linspace(low, high, BANDS + 2, retstep=True)
     distance = mel(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - edges[1:-1]
     return np.asarray(np.maximum(0, 1 - np.abs(distance) / step), np.float32)
 

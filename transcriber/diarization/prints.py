@@ -39,11 +39,11 @@ class Prints:
     def grouped(self, labels: Labels) -> "Prints":
         """One row for each label, in the labels' order."""
         found, rows = np.unique(labels, return_inverse=True)
-        seconds = np.bincount(rows, self.seconds)
+        seconds = np.bincount(rows, self.seconds).astype(float)
         shares = self.seconds / np.maximum(seconds[rows], 1e-9)
         vectors = np.zeros((len(found), self.vectors.shape[1]))
         np.add.at(vectors, rows, self.vectors * shares[:, None])
-        return Prints(vectors, seconds, np.bincount(rows, self.narrow * shares))
+        return Prints(vectors, seconds, np.bincount(rows, self.narrow * shares).astype(float))
 
     def likeness(self, other: "Prints") -> Samples:
         """Cosines as they would be with plenty of speech on a wide band."""
