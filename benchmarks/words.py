@@ -1,6 +1,5 @@
 """Recognition, and the whole job, beside the peers."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
@@ -114,9 +113,10 @@ def batch(bench: Bench) -> None:
 
     finished = bench.scratch / "finished"
     finished.mkdir()
+    text = (short / "000-transcript.md").read_text()
     for index in range(1000):
         (finished / f"{index:03}.wav").touch()
-        shutil.copyfile(short / "000-transcript.md", finished / f"{index:03}-transcript.md")
+        (finished / f"{index:03}-transcript.md").write_text(text.replace("000.", f"{index:03}."))
     seconds = timed(lambda: process(DOIT, "transcribe", f"recordings={finished}"), repeats=3)
     table("A rerun", ["1,000 finished recordings, s"], [[seconds]])
 
