@@ -11,7 +11,13 @@ from benchmarks.bench import RESULTS, Bench
 PARTS = {
     part.__name__: part
     for part in (
-        *(speakers.diarization, speakers.ablation, speakers.unseen, speakers.names),
+        *(
+            speakers.diarization,
+            speakers.sherpa,
+            speakers.ablation,
+            speakers.unseen,
+            speakers.names,
+        ),
         *(words.recognition, words.job, words.batch, words.channels),
         *(scale.hours, scale.formats, scale.cluster),
     )

@@ -15,6 +15,7 @@ from transcriber import load_audio, load_diarizer
 from transcriber.audio import RATE
 from transcriber.diarization import Diarizer
 
+_HEADER = ["System", "DER %", "real", "simulated", "Count right", "× real time", "Peak MB"]
 _SEED = 2101  # used for no tuning
 
 
@@ -42,7 +43,20 @@ def _scores(bench: Bench, found: Sequence[Sequence[Span]]) -> list[Any]:
 
 
 def _speed(diarizer: Diarizer, bench: Bench) -> float:
-    return 300 / timed(lambda: diarizer.diarize(load_audio(bench.five_minutes)), repeats=3)
+    samples = load_audio(bench.five_minutes)
+    return 300 / timed(lambda: diarizer.diarize(samples), repeats=3)
+
+
+def _peer_row(bench: Bench, name: str, repeats: int) -> list[Any]:
+    wavs = [bench.wav(path) for path in bench.recordings]
+    results, cost = bench.peer(name, [*wavs, *[bench.five_minutes] * repeats])
+    scores = _scores(bench, [result["found"] for result in results[: len(wavs)]])
+    speed = 300 / min(result["seconds"] for result in results[len(wavs) :])
+    return [name, *scores, speed, cost.megabytes]
+
+
+def sherpa(bench: Bench) -> None:
+    table("sherpa-onnx with CAM++", _HEADER, [_peer_row(bench, "sherpa-campplus", repeats=1)])
 
 
 def diarization(bench: Bench) -> None:
@@ -59,14 +73,8 @@ def diarization(bench: Bench) -> None:
         if not options:
             told = _scores(bench, _run(diarizer, bench, bench.recordings, told=True))
             rows.append(["fast, speakers=N", *told, "–", "–"])
-    wavs = [bench.wav(path) for path in bench.recordings]
-    for name, repeats in (("senko", 3), ("sherpa-campplus", 1)):
-        results, cost = bench.peer(name, [*wavs, *[bench.five_minutes] * repeats])
-        scores = _scores(bench, [result["found"] for result in results[: len(wavs)]])
-        speed = 300 / min(result["seconds"] for result in results[len(wavs) :])
-        rows.append([name, *scores, speed, cost.megabytes])
-    header = ["System", "DER %", "real", "simulated", "Count right", "× real time", "Peak MB"]
-    table("Diarization", header, rows)
+    rows.append(_peer_row(bench, "senko", repeats=3))
+    table("Diarization", _HEADER, rows)
     load = min(
         process(sys.executable, "-c", "import transcriber as t; t.load_diarizer()").seconds
         for _ in range(3)
@@ -104,7 +112,7 @@ def _plot(points: list[tuple[str, float, Any]]) -> None:
 
 def ablation(bench: Bench) -> None:
     rows = []
-    for stride in (1, 3, 5, 7, 10):
+    for stride in (1, 3, 5, 8, 10):
         row: list[Any] = [stride]
         for size in (12, 0.01):
             diarizer = load_diarizer(threads=THREADS, stride=stride, min_cluster_size=size)

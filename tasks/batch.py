@@ -16,7 +16,6 @@ from transcriber_tasks.outcome import Outcome
 from transcriber.claims import clear_leftovers
 from transcriber.errors import TranscriberError
 from transcriber.naming import Target, plan
-from transcriber.render.text import printable
 from transcriber.settings import Settings
 
 _MOST_NAMED = 20
@@ -30,6 +29,14 @@ def batch_tasks(
     batch = Batch(plan(paths, settings), settings, crew, console)
     yield from batch.tasks()
     invocation().cleanup.callback(crew.close)
+
+
+def _name(path: Path) -> str:
+    """doit cannot take = or undecodable bytes in a name, nor one name twice."""
+    return "".join(
+        c if c.isprintable() and c not in "=%" else quote(c, errors="surrogatepass")
+        for c in shown(path)
+    )
 
 
 class Batch:
@@ -62,13 +69,8 @@ class Batch:
             yield self._subtask(target, []) | {"uptodate": [True]}
 
     def _subtask(self, target: Target, actions: list[Callable[[], bool]]) -> dict[str, Any]:
-        # doit cannot take = or undecodable bytes in a name.
-        name = "".join(
-            c if c.isprintable() and c not in "=%" else quote(c, errors="surrogatepass")
-            for c in shown(target.source)
-        )
-        markdown = [] if target.problem else [printable(str(target.markdown))]
-        return {"name": name, "actions": actions, "targets": markdown, **OURS}
+        markdown = [] if target.problem else [_name(target.markdown)]
+        return {"name": _name(target.source), "actions": actions, "targets": markdown, **OURS}
 
     def _action(self, step: str, target: Target) -> Callable[[], bool]:
         def action() -> bool:

@@ -47,7 +47,7 @@ def task_transcribe(force: bool) -> Iterator[dict[str, Any]]:
         "basename": "run",
         "actions": None,
         "task_dep": ["transcribe"],
-        "doc": "The same.",
+        "doc": "The same as transcribe.",
         **OURS,
     }
 

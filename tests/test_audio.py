@@ -91,6 +91,29 @@ def test_a_lost_ending_is_damage(tmp_path, extension):
     assert audio.decode(path).damage == [pytest.approx((30, 60.5), abs=3)]
 
 
+def test_a_wav_that_outgrew_its_header_is_read_to_the_end(tmp_path):
+    samples = np.int16(speech(*WORDS) * 32767)
+    soundfile.write(tmp_path / "a.wav", samples[:RATE], RATE)
+    with (tmp_path / "a.wav").open("ab") as file:
+        file.write(samples[RATE:].tobytes())
+    assert_heard(load_audio(tmp_path / "a.wav"))
+
+
+def test_tags_in_an_old_encoding_and_trailing_rubbish_do_no_harm(tmp_path):
+    path = encode(tmp_path / "a.mp3", "mp3", speech(*WORDS, 60))
+    tag = (b"TAG" + "Планёрка".encode("cp1251")).ljust(128, b"\0")
+    path.write_bytes(path.read_bytes() + b"picture" * 2000 + tag)
+    assert_heard(load_audio(path))
+    assert audio.decode(path).damage == []
+
+
+def test_a_track_with_no_decoder_is_passed_over(tmp_path):
+    path = encode(tmp_path / "a.mka", "flac", speech(("clara", 9)), speech(*WORDS))
+    path.write_bytes(path.read_bytes().replace(b"A_FLAC", b"A_NONE", 1))
+    assert_heard(load_audio(path))
+    assert audio.decode(path).damage == []
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [(b"", "empty"), (b"agenda", "not a recording"), (b"WEBVTT\n\n", "no audio track")],

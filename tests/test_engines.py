@@ -162,9 +162,11 @@ def test_an_export_without_word_times_is_refused_only_for_speakers(
         Transcriber(model=folder, diarize=True)
 
 
-def test_a_russian_model_refuses_english(tmp_path):
+def test_a_russian_model_takes_russian_and_refuses_english(tmp_path):
+    folder = tiny_models.subword_ctc(tmp_path / "ctc")
+    assert Transcriber(model=folder, language="ru").transcribe(SAMPLE).words
     with pytest.raises(ModelError, match="language=en; it knows ru"):
-        Transcriber(model=tiny_models.subword_ctc(tmp_path / "ctc"), language="en")
+        Transcriber(model=folder, language="en")
 
 
 def test_a_damaged_folder_is_named(tmp_path):

@@ -64,6 +64,12 @@ def test_precedence(tmp_path):
     assert keyword_settings({}).language is None
 
 
+def test_a_stored_count_implies_diarization_unless_overruled(tmp_path):
+    (tmp_path / ".transcriber.toml").write_text("speakers = 2")
+    assert typed("", tmp_path).diarize
+    assert typed("diarize=0", tmp_path).speakers is None
+
+
 def test_a_config_saved_by_notepad(tmp_path):
     text = '\ufefflanguage = "RU"\r\n[replace]\r\n"даск" = "Dask"\r\n'
     (tmp_path / ".transcriber.toml").write_bytes(text.encode())
@@ -75,6 +81,7 @@ def test_a_config_saved_by_notepad(tmp_path):
     ("content", "said"),
     [
         (b"diarize = true", "only be set in the command line"),
+        (b"scheduler = 'tcp://127.0.0.1:1'", "only be set in the command line"),
         (b"modle = 'tiny'", "unknown option modle"),
         (b"language = ru", "line 1"),
         (b"threads = true", "threads=True"),

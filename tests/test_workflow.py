@@ -191,12 +191,12 @@ def test_clean_deletes_nothing(project):
 
 def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(project):
     names = ["LOUD.MP3", "q3=final [red] #2.wav", "Планёрка.wav", "-dash.wav", "v1.2.wav"]
-    names += ["2026/LOUD.MP3", "\x1b[31mred\n.wav", os.fsdecode(b"\xff.wav")]
+    names += ["2026/LOUD.MP3", "\x1b[31mred\n.wav", *map(os.fsdecode, (b"\xff.wav", b"\xfe.wav"))]
     for name in [*names, "._LOUD.MP3", "notes.txt"]:
         project.record(name)
     status, output = project.doit()
-    assert (status, "8 done" in output, "\x1b" in output) == (0, True, False)
-    assert "0 done, 8 skipped" in project.doit()[1]
+    assert (status, "9 done" in output, "\x1b" in output) == (0, True, False)
+    assert "0 done, 9 skipped" in project.doit()[1]
     assert project.transcribe("recordings/notes.txt")[0] == 0
 
 

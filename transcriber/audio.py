@@ -1,5 +1,6 @@
 """Any recording -> 16 kHz mono samples on the timeline that a player shows."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ def decode(path: Path, split_channels: bool = False) -> Audio:
             runs[track].push(frame)
         for run in runs.values():
             run.push(None)
-    if not runs and timeline.damage:
+    if not runs and (timeline.damage or not timeline.tracks):
         raise RecordingError("none of its audio can be decoded")
     return Audio(mixer.finish(), timeline.damage)
 
@@ -80,6 +81,15 @@ def _too_long() -> RecordingError:
     return RecordingError(f"longer than the limit of {MAX_HOURS} hours; split it first")
 
 
+def _demuxer_options(file: BinaryIO) -> dict[str, str]:
+    head, size = file.read(12), file.seek(0, os.SEEK_END)
+    file.seek(0)
+    # A recorder that crashed, or passed 4 GB, leaves more sound than its WAV header admits.
+    outgrown = head[8:] == b"WAVE" and size > int.from_bytes(head[4:8], "little") + RATE
+    # Given an open file and no protocol, a playlist cannot reach other files or addresses.
+    return {"protocol_whitelist": "none", "ignore_length": str(int(outgrown))}
+
+
 @contextmanager
 def _open(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
     try:
@@ -87,12 +97,14 @@ def _open(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
             raise RecordingError("not a file" if path.exists() else "no such file")
         if not path.stat().st_size:
             raise RecordingError("the file is empty")
-        # Given an open file and no protocol, a playlist cannot reach other files or addresses.
-        sealed = {"protocol_whitelist": "none"}
         with (
             path.open("rb") as file,
             av.open(
-                file, "r", container_options=sealed, buffer_size=READ_SIZE, metadata_errors="ignore"
+                file,
+                "r",
+                container_options=_demuxer_options(file),
+                buffer_size=READ_SIZE,
+                metadata_errors="ignore",
             ) as container,
         ):
             if not container.streams.audio:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Any, BinaryIO
 
 import av
@@ -34,10 +35,13 @@ class Timeline:
     def __init__(self, container: Any, file: BinaryIO) -> None:
         self.container, self.file, self.read_to = container, file, file.tell()
         self.damage: list[tuple[float, float]] = []
-        self.counted = container.format.name in _COUNTED_FORMATS
-        self.origin = (container.start_time or 0) / av.time_base
+        self.format = container.format.name
+        self.counted = self.format in _COUNTED_FORMATS
+        origin = (container.start_time or 0) / av.time_base
         self.tracks = {
-            stream.index: _Track(shift=-self.origin) for stream in container.streams.audio
+            stream.index: _Track(shift=-origin)
+            for stream in container.streams.audio
+            if stream.codec_context  # phones add a spatial track that nothing else can decode
         }
         self.packed = 0  # bytes that came in packets
         self.unpacked: int | None = None  # bytes that did not: headers, padding, damage
@@ -54,7 +58,7 @@ class Timeline:
             except av.FFmpegError:
                 track.rejected += packet.size
                 continue
-            if self.container.format.name == "flac" and packet.size > _most_bytes(frames):
+            if self.format == "flac" and packet.size > _most_bytes(frames):
                 track.rejected += packet.size  # the parser wrapped the damage around a good frame
                 continue
             for frame in frames:
@@ -76,7 +80,7 @@ class Timeline:
                 return
             except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
                 continue
-        end = max(track.end for track in self.tracks.values())
+        end = max((track.end for track in self.tracks.values()), default=0)
         self._damaged(end, max(end, (self.container.duration or 0) / av.time_base))
 
     def _note(self, packet: Any) -> None:
@@ -85,7 +89,7 @@ class Timeline:
             if self.unpacked is not None:
                 self.skipped += max(0, unpacked - self.unpacked)
             self.unpacked = unpacked
-        if self.container.format.name == "aac":  # its positions do not show what it passed over
+        if self.format == "aac":  # its positions do not show what it passed over
             jump, self.read_to = self.file.tell() - self.read_to, self.file.tell()
             self.skipped += jump - READ_SIZE if jump > 2 * READ_SIZE else 0
         self.packed += packet.size
@@ -101,7 +105,7 @@ class Timeline:
             gap = unread if rejected or (self.counted and unread > _JITTER) else 0.0
         else:
             gap = frame.time + track.shift - track.end
-            resets = self.container.format.name == "mpegts" and unread < gap / 2
+            resets = self.format == "mpegts" and unread < gap / 2
             if gap < -1 or (resets and gap > _CLOCK_RESET and track.size):
                 track.shift -= gap
                 gap = 0.0
@@ -112,14 +116,16 @@ class Timeline:
         return track.end + gap
 
     def _check_ending(self) -> None:
-        for track in self.tracks.values():
-            # A few bytes of rubbish after the last frame are common, and cost no speech.
-            if track.rejected and (not track.size or track.seconds_of(track.rejected) > 0.5):
-                self._damaged(track.end, track.end + track.seconds_of(track.rejected))
         stated = (self.container.duration or 0) / av.time_base
+        for track in self.tracks.values():
+            # Tags and rubbish after the last frame are common, and cost no speech.
+            lost = min(track.seconds_of(track.rejected), stated - track.end if stated else inf)
+            if track.rejected and (not track.size or lost > 0.5):
+                self._damaged(track.end, track.end + max(lost, 0))
         # A guessed length agrees with the file's size, so one far beyond it was not guessed.
-        stated_size = stated * (self.container.streams.audio[0].bit_rate or 0) / 8
-        reliable = not self.counted or stated_size > 1.1 * self.container.size
+        reliable = not self.counted or (
+            stated * (self.container.streams.audio[0].bit_rate or 0) / 8 > 1.1 * self.container.size
+        )
         if reliable and self.reached and stated > self.reached + 2:
             self._damaged(self.reached, stated)
 

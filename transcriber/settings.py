@@ -118,8 +118,8 @@ def _option(default: Any, parse: Callable[[Any], Any], help: str, only: str = ""
 @dataclass(frozen=True)
 class Settings:
     diarize: bool = _option(False, switch, "label speakers", "command line")
-    speakers: int | None = _option(None, _whole(1), "known number of voices", "command line")
-    voices: Path | None = _option(None, _path, "folder of samples that name people", "command line")
+    speakers: int | None = _option(None, _whole(1), "known number of voices")
+    voices: Path | None = _option(None, _path, "folder of samples that name people")
     force: bool = _option(False, switch, "redo finished transcripts", "command line")
     verbose: bool = _option(False, switch, "print counts and the time of each pass")
     threads: int = _option(0, _whole(0), "CPU budget; 0 leaves it to the libraries")
@@ -144,7 +144,8 @@ class Settings:
     formats: tuple[str, ...] = _option(("md",), _formats, f"any of {','.join(FORMATS)}")
     output_dir: Path | None = _option(None, _path, "where transcripts go")
     models_dir: Path | None = _option(None, _path, "folder searched for models first")
-    scheduler: str | None = _option(None, _text, "address of a Dask scheduler")
+    # A config file can arrive with a downloaded folder, and must not make a run reach out.
+    scheduler: str | None = _option(None, _text, "address of a Dask scheduler", "command line")
 
 
 OPTIONS = {option.name: option.metadata for option in fields(Settings)}
@@ -211,7 +212,9 @@ def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Set
     values = stored | typed
     for name in ("speakers", "voices"):
         if name in values and not values.setdefault("diarize", True):
-            raise OptionError(f"{name} needs diarization, but diarize is off")
+            if name in typed:
+                raise OptionError(f"{name} needs diarization, but diarize is off")
+            del values[name]  # the command line overrules the config file
     settings = Settings(**values)
     if "rttm" in settings.formats and not settings.diarize:
         raise OptionError("formats=rttm lists speakers, so it needs diarize=1")

@@ -36,7 +36,8 @@ class Embedder:
         by_length = defaultdict(list)
         for index, piece in enumerate(pieces):
             if (frames := len(_frames_to_hear(piece))) >= _SHORTEST:
-                by_length[min(_LENGTHS, key=lambda n: abs(n - frames * FRAME / HOP))].append(index)
+                fitting = (n for n in _LENGTHS if n <= frames * FRAME / HOP)
+                by_length[max(fitting, default=_LENGTHS[0])].append(index)
         batches = [
             (length, size, indices[first : first + size])
             for length, indices in sorted(by_length.items(), reverse=True)

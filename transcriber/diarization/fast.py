@@ -17,7 +17,7 @@ from transcriber.errors import OptionError, RecordingError
 from transcriber.hardware import choose_device
 from transcriber.settings import Settings
 
-_STRIDE = 7.0
+_STRIDE = 8.0
 _SHORTEST_SAMPLE = 2.0  # seconds of speech that a name needs
 
 

@@ -91,7 +91,7 @@ class Network:
 
     def batch_size(self, inputs: int) -> int:
         """One size that gives each core the same work. A new shape is dear, so callers pad."""
-        lanes, most = (1, 64) if self.on_gpu else (self.lanes, 12)
+        lanes, most = (1, 64) if self.on_gpu else (self.lanes, 16)
         return ceil(inputs / (ceil(inputs / (most * lanes)) * lanes))
 
     def __call__(self, batch: Samples) -> Samples:
