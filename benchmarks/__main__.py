@@ -19,7 +19,7 @@ PARTS = {
             speakers.names,
         ),
         *(words.recognition, words.job, words.batch, words.channels),
-        *(scale.hours, scale.formats, scale.cluster),
+        *(scale.hours, scale.formats, scale.features, scale.cluster),
     )
 }
 

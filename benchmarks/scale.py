@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.bench import THREADS, TRANSCRIBE, Bench, process, table, timed
+from benchmarks.mixes import utterances
 from transcriber import load_audio, load_diarizer, to_text
 from transcriber.audio import RATE, decode
 from transcriber.replace import replace_phrases
@@ -52,6 +53,36 @@ def formats(bench: Bench) -> None:
     phrases = {f"word{index}": f"term {index}" for index in range(200)}
     seconds["200 replacements"] = timed(lambda: replace_phrases(words, phrases))
     table("Seconds for a 3-hour transcript", list(seconds), [list(seconds.values())])
+
+
+def features(bench: Bench) -> None:
+    """The command with Whisper `tiny`, whose own time hides the least, on the longest meeting."""
+    samples = load_audio(bench.recording("sim_7_clean"))
+    mono = bench.save("features/mono.wav", samples)
+    stereo = bench.save("features/stereo.wav", np.stack([samples, np.roll(samples, 99 * RATE)], 1))
+    for name, own in utterances(bench.corpus).items():
+        sample = np.concatenate([audio for audio, _ in own])[: 10 * RATE]
+        voices = bench.save(f"voices/{name}.wav", sample).parent
+    runs = {
+        "speakers only": [mono],
+        "23 names": [mono, "--voices", voices],
+        "30 terms": [mono, "--vocabulary", ",".join(f"term{index}" for index in range(30))],
+        "all formats": [mono, "--formats", ",".join(FORMATS)],
+        "two full channels": [stereo, "--split-channels"],
+    }
+    options = "--model", "tiny", "--diarize"
+    seconds = {
+        name: process(TRANSCRIBE, *run, *options, "--force").seconds for name, run in runs.items()
+    }
+
+    command = [TRANSCRIBE, str(mono.parent), "--watch", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        lines = iter(watcher.stdout or ())
+        next(line for line in lines if line.startswith("Watching"))
+        bench.save("features/new.wav", samples)
+        seconds["watch, from arrival"] = timed(lambda: next(x for x in lines if "wrote" in x))
+        watcher.terminate()
+    table("Seconds with each feature", list(seconds), [list(seconds.values())])
 
 
 @contextmanager

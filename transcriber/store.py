@@ -154,7 +154,7 @@ def _downloading(name: str, address: str, models_dir: Path | None) -> Iterator[d
         yield {"tqdm_class": Bar}
     except Exception as error:
         raise ModelError(
-            f"cannot download {name} from {address} ({describe(error)[:200]}). "
+            f"cannot download {name} from {address} ({describe(error).split('. ')[0]}). "
             f"Fetch it another way and put it in {models_folder(models_dir)} under that name."
         ) from error
 

@@ -13,6 +13,8 @@ from transcriber.settings import Settings
 
 
 class CTranslate2Runner:
+    batch_size = 8
+
     def __init__(
         self, folder: Path, tokenizer: Any, suppressed: list[int], device: str, settings: Settings
     ) -> None:
@@ -24,8 +26,6 @@ class CTranslate2Runner:
         )
         self.tokenizer, self.suppressed = tokenizer, suppressed
         self.mel_bands: int = self.model.n_mels
-        # A batch cannot be interrupted or report progress, so on a CPU it is kept short.
-        self.batch_size = 4 if device == "cpu" else 8
 
     def encode(self, features: Sequence[Samples]) -> None:
         self.encoded = self.model.encode(ctranslate2.StorageView.from_array(np.stack(features)))
