@@ -66,7 +66,7 @@ def features(bench: Bench) -> None:
     runs = {
         "speakers only": [mono],
         "23 names": [mono, "--voices", voices],
-        "30 terms": [mono, "--vocabulary", ",".join(f"term{index}" for index in range(30))],
+        "5 terms": [mono, "--vocabulary", "Kubernetes,Grafana,Catherine,Argyll,Holland"],
         "all formats": [mono, "--formats", ",".join(FORMATS)],
         "two full channels": [stereo, "--split-channels"],
     }

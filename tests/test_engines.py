@@ -149,7 +149,7 @@ def test_sharded_bfloat16_and_ready_made_folders_load(tmp_path):
     source = tiny_models.whisper_checkpoint(tmp_path / "tuned", ml_dtypes.bfloat16, shards=2)
     converted = whisper.fetch(str(source), keyword_settings({"compute_type": "float16"}))
     assert whisper.fetch(str(converted), keyword_settings({})) == converted
-    (heard,) = load(model=converted, vocabulary="Dask").hear([speech(0.1)], ["ru"])
+    (heard,) = load(model=converted, vocabulary="Dask").hear([speech(0.1)], ["ru"], True)
     assert heard.pieces
 
 

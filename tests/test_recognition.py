@@ -94,6 +94,15 @@ def test_a_loop_that_stays_is_cut_and_reported():
     assert [(w.text, round(w.span[1])) for w in result.warnings] == [("Text may be looping", 2)]
 
 
+def test_a_vocabulary_that_causes_loops_is_dropped_for_the_retry():
+    class Misled(Engine):
+        def hear(self, clips, languages, biased):
+            return [looping(h) if biased else h for h in super().hear(clips, languages, biased)]
+
+    (result,) = recognize(Misled(), [speech(*PHRASES)])
+    assert (len(result.words), result.warnings) == (24, [])
+
+
 def test_real_repetition_is_kept():
     assert faults.loops(say("no, no, no, no, no. I said no", pace=0.2)) == []
     chant = say("go team " * 20, pace=0.3)

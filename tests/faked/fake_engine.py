@@ -16,7 +16,7 @@ class Engine:
     languages = frozenset({"en", "ru"})
     has_word_times = True
 
-    def hear(self, clips, languages):
+    def hear(self, clips, languages, biased):
         log("hear", clips=len(clips))
         while "FAKE_GATE" in os.environ and Path(os.environ["FAKE_GATE"]).exists():
             time.sleep(0.02)

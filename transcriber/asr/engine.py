@@ -28,6 +28,11 @@ class Engine(Protocol):
     clip_seconds: float
     batch_size: int
 
-    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
-        """Recognise up to `batch_size` clips. A language of None is to be detected."""
+    def hear(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
+    ) -> list[Heard]:
+        """Recognise up to `batch_size` clips. A language of None is to be detected.
+
+        Unless `biased`, the vocabulary is left out.
+        """
         ...

@@ -51,16 +51,21 @@ class OpenVinoWhisper:
         )
         self.hotwords = ", ".join(settings.vocabulary)
 
-    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
-        return [self._hear(clip, language) for clip, language in zip(clips, languages, strict=True)]
+    def hear(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
+    ) -> list[Heard]:
+        return [
+            self._hear(clip, language, biased)
+            for clip, language in zip(clips, languages, strict=True)
+        ]
 
-    def _hear(self, clip: Samples, language: str | None) -> Heard:
+    def _hear(self, clip: Samples, language: str | None, biased: bool) -> Heard:
         options: dict[str, object] = {"word_timestamps": self.has_word_times, "max_new_tokens": 224}
         if self.multilingual:
             options |= {"task": "transcribe"} | (
                 {"language": f"<|{language}|>"} if language else {}
             )
-        if self.hotwords:
+        if self.hotwords and biased:
             options["hotwords"] = self.hotwords
         result = self.pipeline.generate(np.pad(clip, (0, max(0, RATE - len(clip)))), **options)
         if self.has_word_times:

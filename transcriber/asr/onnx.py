@@ -76,7 +76,9 @@ class OnnxAsr:
         self.batch_size = 1 if device == "cpu" else 8
         self.has_word_times = model.recognize(np.zeros(RATE, np.float32)).timestamps is not None
 
-    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
+    def hear(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
+    ) -> list[Heard]:
         only = next(iter(self.languages)) if self.languages and len(self.languages) == 1 else None
         # These models name no language, so one was either given for all clips or for none.
         options = {"language": languages[0]} if languages[0] else {}

@@ -39,12 +39,15 @@ class Reading:
 
 
 def read(
-    engine: Engine, jobs: list[tuple[Clip, str | None]], stage: str = "checking"
+    engine: Engine,
+    jobs: list[tuple[Clip, str | None]],
+    stage: str = "checking",
+    biased: bool = True,
 ) -> list[Reading]:
     readings: list[Reading] = []
     for first in range(0, len(jobs), engine.batch_size):
         progress.report(stage, first / len(jobs))
         clips, languages = zip(*jobs[first : first + engine.batch_size], strict=True)
-        heard = engine.hear([clip.samples() for clip in clips], languages)
+        heard = engine.hear([clip.samples() for clip in clips], languages, biased)
         readings += map(Reading, clips, heard)
     return readings

@@ -43,7 +43,9 @@ def _mend(engine: Engine, readings: list[Reading], depth: int) -> list[list[Read
     if not faulty:
         return [[reading] for reading in readings]
     jobs = [(half, r.heard.language) for r in faulty for half in r.clip.halves()]
-    halves = iter(_mend(engine, read(engine, jobs), depth - 1))
+    # If one new cut did not help, the vocabulary itself may be what leads the model astray.
+    again = read(engine, jobs, biased=depth == _RETRY_DEPTH)
+    halves = iter(_mend(engine, again, depth - 1))
     retried = {reading: next(halves) + next(halves) for reading in faulty}
     return [
         min([r], retried.get(r, [r]), key=lambda parts: sum(part.trouble for part in parts))

@@ -122,14 +122,16 @@ class Whisper:
 
         return CTranslate2Runner(folder, self.tokenizer, suppressed, self.device, settings)
 
-    def hear(self, clips: Sequence[Samples], languages: Sequence[str | None]) -> list[Heard]:
+    def hear(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
+    ) -> list[Heard]:
         self.runner.encode(list(in_parallel(self._features, clips, self.threads)))
         frames = [max(4, len(clip) * FRAME_RATE // RATE) for clip in clips]
         guesses = [Heard([], language or "en") for language in languages]
         if self.multilingual and None in languages:
             detected = zip(languages, guesses, self._detect(frames), strict=True)
             guesses = [given if language else found for language, given, found in detected]
-        prompts = [self._prompt(guess.language) for guess in guesses]
+        prompts = [self.context * biased + self._prompt(guess.language) for guess in guesses]
         return [
             Heard(
                 self._pieces(decoded),
@@ -165,7 +167,7 @@ class Whisper:
     def _prompt(self, language: str | None) -> list[int]:
         tokenizer = self.tokenizer
         task = [self.vocabulary.token_to_id(f"<|{language}|>"), tokenizer.transcribe]
-        return [*self.context, tokenizer.sot, *task * self.multilingual, tokenizer.no_timestamps]
+        return [tokenizer.sot, *task * self.multilingual, tokenizer.no_timestamps]
 
     def _pieces(self, decoded: Decoded) -> list[Word]:
         """A token can be part of a character, so tokens are gathered until they decode."""
