@@ -63,7 +63,7 @@ def features(bench: Bench) -> None:
     for name, own in utterances(bench.corpus).items():
         sample = np.concatenate([audio for audio, _ in own])[: 10 * RATE]
         voices = bench.save(f"voices/{name}.wav", sample).parent
-    runs = {
+    runs: dict[str, list[object]] = {
         "speakers only": [mono],
         "23 names": [mono, "--voices", voices],
         "5 terms": [mono, "--vocabulary", "Kubernetes,Grafana,Catherine,Argyll,Holland"],
