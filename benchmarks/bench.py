@@ -15,11 +15,12 @@ from typing import Any
 import psutil
 import soundfile
 
-from transcriber import load_audio, store
-from transcriber.asr import whisper
+from transcriber import load_audio
+from transcriber.asr.engines.whisper import engine as whisper
 from transcriber.audio import RATE, Samples
 from transcriber.diarization.diarizer import model_files
-from transcriber.hardware import cores
+from transcriber.models import store
+from transcriber.models.devices import cores
 from transcriber.settings import keyword_settings
 
 RESULTS = Path("bench-results")

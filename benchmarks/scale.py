@@ -14,7 +14,7 @@ from benchmarks.bench import THREADS, TRANSCRIBE, Bench, process, table, timed
 from benchmarks.mixes import utterances
 from transcriber import load_audio, load_diarizer, to_text
 from transcriber.audio import RATE, decode
-from transcriber.replace import replace_phrases
+from transcriber.merge.replacements import replace_phrases
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript, Turn, Word
 

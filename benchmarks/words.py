@@ -54,9 +54,9 @@ def recognition(bench: Bench) -> None:
     rows: list[list[Any]] = [
         ["transcriber", *_wers(files, found), audio / stages["recognize"], five_minutes()]
     ]
-    with patch("transcriber.asr.whisper_openvino.has_bfloat16", lambda: False):
+    with patch("transcriber.asr.engines.whisper.openvino_runner.has_bfloat16", lambda: False):
         rows.append(["transcriber, without bf16", *"––––", five_minutes()])
-    with patch("transcriber.asr.whisper.openvino_core", lambda: None):
+    with patch("transcriber.asr.engines.whisper.engine.openvino_core", lambda: None):
         rows.append(["transcriber, without OpenVINO", *"––––", five_minutes()])
     *results, part = bench.peer("whisper-batched", [*wavs, bench.five_minutes])[0]
     speeds = audio / sum(result["seconds"] for result in results), 300 / part["seconds"]

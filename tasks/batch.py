@@ -13,9 +13,9 @@ from transcriber_tasks.crew import Crew, hire
 from transcriber_tasks.doit_run import OURS, invocation
 from transcriber_tasks.outcome import Outcome
 
-from transcriber.claims import clear_leftovers
 from transcriber.errors import TranscriberError
-from transcriber.naming import Target, plan
+from transcriber.files.locks import clear_leftovers
+from transcriber.files.naming import Target, plan
 from transcriber.settings import Settings
 
 _MOST_NAMED = 20

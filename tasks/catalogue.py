@@ -6,9 +6,10 @@ from rich.console import Console as Screen
 from rich.table import Table
 from transcriber_tasks.console import Console
 
-from transcriber import progress, store
+from transcriber import progress
 from transcriber.errors import TranscriberError
-from transcriber.models import CATALOGUE, EMBEDDINGS, SEGMENTATIONS
+from transcriber.models import store
+from transcriber.models.catalogue import CATALOGUE, EMBEDDINGS, SEGMENTATIONS
 from transcriber.settings import Settings
 
 
@@ -17,9 +18,7 @@ def show_models(settings: Settings, fetch: bool) -> int:
         return 1
 
     def cached(source: str) -> str:
-        kept = (store.entry(source + suffix) for suffix in ("", "-int8", "-float16", "-float32"))
-        here = store.local_model(source, settings.models_dir) or any(p.is_dir() for p in kept)
-        return "yes" if here else "no"
+        return "yes" if store.is_present(source, settings.models_dir) else "no"
 
     table = Table(
         "model", "engine", "languages", "MB", "licence", "cached", box=None, pad_edge=False
@@ -47,7 +46,7 @@ def _fetch(settings: Settings) -> bool:
     progress.listener.set(partial(console.progress, ""))
     console.begin(0)
     try:
-        Pipeline(settings)
+        Pipeline(settings).recognizer.fetch_all()
     except TranscriberError as error:
         console.error(f"Error: {error}")
         return False

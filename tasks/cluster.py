@@ -12,9 +12,9 @@ from transcriber_tasks.crew import STEPS, durations
 from transcriber_tasks.outcome import Outcome
 
 from transcriber import progress
-from transcriber.claims import clear_leftovers, lock_path
 from transcriber.errors import TranscriberError, describe
-from transcriber.naming import Target
+from transcriber.files.locks import clear_leftovers, lock_path
+from transcriber.files.naming import Target
 from transcriber.settings import Settings
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from transcriber_tasks.console import Console, shown
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.worker import Worker, WorkerDiedError
 
-from transcriber.claims import clear_leftovers
 from transcriber.errors import TranscriberError
-from transcriber.hardware import cores
-from transcriber.naming import Target
+from transcriber.files.locks import clear_leftovers
+from transcriber.files.naming import Target
+from transcriber.models.devices import cores
 from transcriber.settings import Settings
 
 STEPS = ("recognize", "diarize", "merge", "render")

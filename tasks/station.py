@@ -8,14 +8,14 @@ from pathlib import Path
 
 from transcriber_tasks.outcome import Outcome
 
-from transcriber.claims import Claim, lock_path
 from transcriber.errors import RecordingError, describe
-from transcriber.naming import Target
+from transcriber.files.locks import Claim, lock_path
+from transcriber.files.naming import Target
+from transcriber.files.scan import stamp
 from transcriber.pipeline import Job, Pipeline
 from transcriber.render import to_text
 from transcriber.render.markdown import read_header
 from transcriber.render.text import sentence
-from transcriber.scan import stamp
 from transcriber.settings import Settings
 from transcriber.transcript import Transcript
 
@@ -39,9 +39,7 @@ class Station:
         self.work: dict[Path, _Work] = {}
 
     def notes(self) -> list[str]:
-        if self.settings.vocabulary and not self.pipeline.engine.takes_vocabulary:
-            return [f"{self.pipeline.model} cannot use a vocabulary; a [replace] table would work."]
-        return []
+        return self.pipeline.recognizer.notes
 
     def run(self, step: str, target: Target, companions: Sequence[Target] = ()) -> Outcome | None:
         """Take a recording one step on; None if there is more to do.

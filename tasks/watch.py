@@ -13,8 +13,8 @@ from transcriber_tasks.crew import Crew, hire
 from transcriber_tasks.doit_run import INTERRUPTED, run_tasks
 
 from transcriber.errors import TranscriberError
-from transcriber.naming import Target, plan
-from transcriber.scan import stamp
+from transcriber.files.naming import Target, plan
+from transcriber.files.scan import stamp
 from transcriber.settings import Settings
 
 _QUIET_SECONDS = 2.0

@@ -129,7 +129,7 @@ def test_over_a_day_is_refused_with_or_without_a_stated_length(tmp_path, monkeyp
     with pytest.raises(RecordingError, match="24 hours"):
         audio.decode(tmp_path / "a.wav")
     path = encode(tmp_path / "a.webm", "libopus", speech(9), options={"live": "1"})
-    monkeypatch.setattr(audio, "MAX_HOURS", 5 / 3600)
+    monkeypatch.setattr(audio.decoding, "MAX_HOURS", 5 / 3600)
     assert audio.probe_duration(path) == 0
     with pytest.raises(RecordingError, match="limit"):
         audio.decode(path)

@@ -4,12 +4,12 @@ import kaldi_native_fbank as knf
 import numpy as np
 import pytest
 
-from transcriber.diarization import assign, names
-from transcriber.diarization.cluster import Clustering
-from transcriber.diarization.filterbank import filterbank
-from transcriber.diarization.hints import Hints
-from transcriber.diarization.prints import Prints, unit
-from transcriber.diarization.segment import FRAME_SECONDS, Piece
+from transcriber.diarization.fast import assign, identify
+from transcriber.diarization.fast.cluster import Clustering
+from transcriber.diarization.fast.filterbank import filterbank
+from transcriber.diarization.fast.hints import Hints
+from transcriber.diarization.fast.prints import Prints, unit
+from transcriber.diarization.fast.segment import FRAME_SECONDS, Piece
 from transcriber.errors import OptionError
 
 VOICES = unit(np.random.default_rng(1).normal(size=(6, 192)))
@@ -72,13 +72,16 @@ def test_a_name_needs_a_clear_match():
 
     clusters = prints([0, 1, 2] * 9).grouped(np.array([0, 1, 2] * 9))
     people = {"Anna": person(1), "Away": person(4), "Twin": person(2), "Other twin": person(2)}
-    assert names.match(clusters, people) == {1: "Anna"}
+    assert identify.match(clusters, people) == {1: "Anna"}
 
 
 def test_samples_are_files_or_folders(tmp_path):
     with pytest.raises(OptionError, match="no recordings"):
-        names.find_samples(tmp_path)
+        identify.find_samples(tmp_path)
     (tmp_path / "Dr. Lee").mkdir()
     for name in ("Anna.m4a", "Dr. Lee/1.wav", "Dr. Lee/2.wav", "notes.txt"):
         (tmp_path / name).touch()
-    assert {k: len(v) for k, v in names.find_samples(tmp_path).items()} == {"Anna": 1, "Dr. Lee": 2}
+    assert {k: len(v) for k, v in identify.find_samples(tmp_path).items()} == {
+        "Anna": 1,
+        "Dr. Lee": 2,
+    }

@@ -4,11 +4,11 @@ from helpers import say
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transcriber.crosstalk import without_crosstalk
 from transcriber.diarization import Diarization
-from transcriber.merge import attribute
-from transcriber.replace import replace_phrases
-from transcriber.speakers import plain_turns, speaker_turns
+from transcriber.merge.crosstalk import without_crosstalk
+from transcriber.merge.replacements import replace_phrases
+from transcriber.merge.speakers import plain_turns, speaker_turns
+from transcriber.merge.turns import attribute
 from transcriber.transcript import Interval, Word, join
 
 

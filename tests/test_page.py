@@ -51,7 +51,10 @@ TALK = transcript(
     ("Speaker 2", say("Yes, start.", 3.5)),
     (EVIL, say("</script><img src=x> Привет", 10)),
     duration=30,
-    warnings=[Notice("Text may be missing", (20, 24)), Notice("Speaker 2 has only 1 s of speech")],
+    warnings=[
+        Notice("missing_text", "Text may be missing", (20, 24)),
+        Notice("small_speaker", "Speaker 2 has only 1 s of speech"),
+    ],
 )
 
 

@@ -13,8 +13,9 @@ import soundfile
 from helpers import ROOT, SAMPLE, body, finish, wait_for
 from tones import RATE
 
-from transcriber import Transcriber, load_audio, load_diarizer, store
+from transcriber import Transcriber, load_audio, load_diarizer
 from transcriber.errors import ModelError
+from transcriber.models import store
 from transcriber.transcript import join
 
 pytestmark = pytest.mark.models

@@ -29,7 +29,7 @@ MEETING = transcript(
     ("Анна К", say("R&D says 2 < 3.", 40)),
     ("Speaker ?", say("Hm.", 50)),
     name="stand up.mp4",
-    warnings=[Notice("Text may be missing", (61.5, 70))],
+    warnings=[Notice("missing_text", "Text may be missing", (61.5, 70))],
 )
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from transcriber import asr, diarization
 from transcriber.audio import Audio, decode
-from transcriber.crosstalk import without_crosstalk
 from transcriber.diarization import Diarization
 from transcriber.errors import ModelError, describe
-from transcriber.replace import replace_phrases
+from transcriber.merge.crosstalk import without_crosstalk
+from transcriber.merge.replacements import replace_phrases
+from transcriber.merge.speakers import plain_turns, speaker_turns
 from transcriber.settings import Settings
-from transcriber.speakers import plain_turns, speaker_turns
 from transcriber.transcript import Notice, Transcript
 
 
@@ -31,29 +31,22 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         """Load the models and check that they can do the job, before any audio is read."""
         self.settings = settings
-        self.engine, self.model = asr.load_engine(settings)
-        known = self.engine.languages
-        if settings.language and known and settings.language not in known:
+        self.recognizer = asr.Recognizer(settings)
+        if not self.recognizer.has_word_times and (settings.diarize or settings.formats != ("md",)):
             raise ModelError(
-                f"{self.model} does not know language={settings.language}; "
-                f"it knows {' '.join(sorted(known))}"
-            )
-        if not self.engine.has_word_times and (settings.diarize or settings.formats != ("md",)):
-            raise ModelError(
-                f"{self.model} gives no word times, which speakers and formats other than md need. "
-                "model=small and model=gigaam-v3 give them."
+                f"{self.recognizer.name} gives no word times, which speakers and formats "
+                "other than md need. model=auto and model=small give them."
             )
         self.diarizer = diarization.create_diarizer(settings) if settings.diarize else None
 
     def read(self, source: Path) -> Job:
         audio = decode(source, self.settings.split_channels)
-        damage = [Notice("Audio is damaged or missing", span, True) for span in audio.damage]
+        damage = [Notice("damage", "Audio is damaged or missing", span) for span in audio.damage]
         return Job(source, audio, damage)
 
     def recognize(self, jobs: Sequence[Job]) -> None:
         channels = [channel for job in jobs for channel in job.audio.channels]
-        settings = self.settings
-        results = iter(asr.recognize(self.engine, channels, settings.language, settings.threads))
+        results = iter(self.recognizer.recognize(channels))
         for job in jobs:
             job.recognitions = [next(results) for _ in job.audio.channels]
 
@@ -71,7 +64,7 @@ class Pipeline:
             ]
         except Exception as error:  # whatever went wrong, the words are worth keeping
             text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
-            job.warnings.append(Notice(text, degraded=True))
+            job.warnings.append(Notice("no_speakers", text))
 
     def merge(self, job: Job) -> Transcript:
         settings, duration = self.settings, job.audio.duration
@@ -84,11 +77,12 @@ class Pipeline:
         else:
             turns = plain_turns(channels)
         if self.diarizer and not turns:
-            warnings.append(Notice("There is no speech, so diarization did not run"))
+            warnings.append(Notice("no_speech", "There is no speech, so diarization did not run"))
         heard = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
         languages = (
             [settings.language] if settings.language else [c for c, _ in heard.most_common()]
         )
+        model = self.recognizer.describe(job.recognitions)
         return Transcript(
-            job.source, duration, self.model, languages, not settings.language, turns, warnings
+            job.source, duration, model, languages, not settings.language, turns, warnings
         )

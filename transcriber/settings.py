@@ -123,7 +123,7 @@ class Settings:
     force: bool = _option(False, switch, "redo finished transcripts", "command line")
     verbose: bool = _option(False, switch, "print counts and the time of each pass")
     threads: int = _option(0, _whole(0), "CPU budget; 0 leaves it to the libraries")
-    model: str | None = _option(None, _text, "model name, hub id or folder")
+    model: str = _option("auto", _text, "auto, or a model's name, hub id or folder")
     engine: str | None = _option(
         None, _choice("faster-whisper", "onnx-asr", "openvino"), "speech recognition engine"
     )
@@ -177,9 +177,9 @@ def parse_options(given: Mapping[str, Any], folder: Path, source: str = "") -> d
 
 
 def _is_local(name: str, folder: Path) -> bool:
-    from transcriber.models import CATALOGUE
+    from transcriber.models.catalogue import CATALOGUE
 
-    return name not in CATALOGUE and (folder / _path(name)).exists()
+    return name not in ("auto", *CATALOGUE) and (folder / _path(name)).exists()
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -4,8 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 UNKNOWN_SPEAKER = "Speaker ?"
+
+NoticeKind = Literal[
+    "damage",
+    "missing_text",
+    "looping_text",
+    "model_unavailable",
+    "no_speech",
+    "no_speakers",
+    "small_speaker",
+    "speaker_count",
+    "unknown_speaker",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +75,14 @@ class Turn:
 class Notice:
     """A warning for the header and the console."""
 
+    kind: NoticeKind
     text: str
     span: tuple[float, float] | None = None
-    degraded: bool = False  # the transcript is less than was asked for
+
+    @property
+    def degraded(self) -> bool:
+        """Whether the transcript is less than was asked for."""
+        return self.kind in ("damage", "no_speakers")
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 
 FAKES = {
-    "transcriber.asr.whisper": "fake_engine.py",
-    "transcriber.diarization.fast": "fake_diarizer.py",
+    "transcriber.asr.engines.whisper.engine": "fake_engine.py",
+    "transcriber.diarization.fast.diarizer": "fake_diarizer.py",
     "faster_whisper": "tones.py",
     "faster_whisper.vad": "tones.py",
 }

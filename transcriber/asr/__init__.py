@@ -3,5 +3,6 @@
 from transcriber.asr.engine import Engine
 from transcriber.asr.load import load_engine
 from transcriber.asr.recognition import Recognition, recognize
+from transcriber.asr.recognizer import Recognizer
 
-__all__ = ["Engine", "Recognition", "load_engine", "recognize"]
+__all__ = ["Engine", "Recognition", "Recognizer", "load_engine", "recognize"]

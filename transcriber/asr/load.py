@@ -4,17 +4,17 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from transcriber import store
 from transcriber.asr.engine import Engine
 from transcriber.errors import ModelError
-from transcriber.hardware import choose_device
-from transcriber.models import engine_for, source_for
+from transcriber.models import store
+from transcriber.models.catalogue import engine_for, source_for
+from transcriber.models.devices import choose_device
 from transcriber.settings import Settings
 
 _ENGINES = {  # name -> module, runtime
-    "faster-whisper": ("whisper", "ctranslate2"),
-    "onnx-asr": ("onnx", "onnxruntime"),
-    "openvino": ("genai", "openvino"),
+    "faster-whisper": ("engines.whisper.engine", "ctranslate2"),
+    "onnx-asr": ("engines.onnx_asr", "onnxruntime"),
+    "openvino": ("engines.openvino_genai", "openvino"),
 }
 
 
@@ -28,7 +28,7 @@ def engine_module(name: str) -> ModuleType:
 
 def load_engine(settings: Settings) -> tuple[Engine, str]:
     """The engine, and its description for a transcript's header."""
-    model = settings.model
+    model = None if settings.model == "auto" else settings.model
     if model and (local := store.local_model(model, settings.models_dir)):
         model = str(local)
     name = settings.engine or engine_for(model or "small")

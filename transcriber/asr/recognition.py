@@ -56,8 +56,12 @@ def _mend(engine: Engine, readings: list[Reading], depth: int) -> list[list[Read
 def _collect(readings: list[Reading]) -> Recognition:
     result = Recognition([], [], Counter(), [])
     for reading in readings:
-        result.warnings.extend(Notice("Text may be missing", span) for span in reading.holes)
-        result.warnings.extend(Notice("Text may be looping", span) for span in reading.loops)
+        result.warnings.extend(
+            Notice("missing_text", "Text may be missing", span) for span in reading.holes
+        )
+        result.warnings.extend(
+            Notice("looping_text", "Text may be looping", span) for span in reading.loops
+        )
         if words := faults.without_echoes(reading.words):
             result.words.extend(words)
             result.segments.append(Segment(join(words), words[0].start, words[-1].end))

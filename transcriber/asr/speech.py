@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from transcriber.audio import RATE, Samples, normalize
-from transcriber.hardware import in_parallel
+from transcriber.models.devices import in_parallel
 
 Span = tuple[float, float]
 

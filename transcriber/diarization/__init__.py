@@ -11,6 +11,6 @@ def create_diarizer(settings: Settings) -> Diarizer:
         from transcriber.diarization.sherpa import SherpaDiarizer
 
         return SherpaDiarizer(settings)
-    from transcriber.diarization.fast import FastDiarizer
+    from transcriber.diarization.fast.diarizer import FastDiarizer
 
     return FastDiarizer(settings)

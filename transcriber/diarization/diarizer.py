@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from transcriber import store
 from transcriber.audio import Samples
 from transcriber.errors import OptionError
-from transcriber.models import EMBEDDINGS, SEGMENTATIONS
+from transcriber.models import store
+from transcriber.models.catalogue import EMBEDDINGS, SEGMENTATIONS
 from transcriber.settings import Settings, parse_options
 from transcriber.transcript import Interval
 

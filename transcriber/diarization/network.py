@@ -8,10 +8,10 @@ from zlib import crc32
 
 import numpy as np
 
-from transcriber import store
 from transcriber.audio import Samples
 from transcriber.errors import ModelError
-from transcriber.hardware import (
+from transcriber.models import store
+from transcriber.models.devices import (
     cores,
     has_bfloat16,
     onnx_options,

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import quote
 
-from transcriber.merge import LONGEST_PAUSE, LONGEST_TURN
+from transcriber.merge.turns import LONGEST_PAUSE, LONGEST_TURN
 from transcriber.render import markdown
 from transcriber.render.text import printable, sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Transcript

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tones import beeps, speech
 
 from transcriber.asr import faults, recognize
-from transcriber.asr.alignment import warp
 from transcriber.asr.engine import Heard
+from transcriber.asr.engines.whisper.alignment import warp
 from transcriber.asr.speech import pack
 from transcriber.asr.words import assemble, repair
 from transcriber.transcript import Word, join

@@ -10,13 +10,13 @@ import onnx_asr
 from onnx_asr.loader import create_asr_resolver
 from onnx_asr.resolver import model_repos
 
-from transcriber import store
 from transcriber.asr.engine import Heard
 from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
-from transcriber.hardware import onnx_options, onnx_providers
-from transcriber.models import onnx_asr_languages
+from transcriber.models import store
+from transcriber.models.catalogue import onnx_asr_languages
+from transcriber.models.devices import onnx_options, onnx_providers
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 

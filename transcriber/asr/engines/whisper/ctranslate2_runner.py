@@ -7,7 +7,7 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
-from transcriber.asr.whisper import MAX_TOKENS, Decoded, Probes
+from transcriber.asr.engines.whisper.engine import MAX_TOKENS, Decoded, Probes
 from transcriber.audio import Samples
 from transcriber.settings import Settings
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from transcriber.files.scan import is_recording, recordings_in
 from transcriber.render.markdown import Header, read_header
 from transcriber.render.text import printable
-from transcriber.scan import is_recording, recordings_in
 from transcriber.settings import Settings
 
 _ENDING = "-transcript.md"

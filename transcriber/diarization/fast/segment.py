@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
 from transcriber.diarization.network import Network
-from transcriber.hardware import in_parallel
+from transcriber.models.devices import in_parallel
 
 FRAME = 270  # samples between the segmenter's outputs
 FRAME_SECONDS = FRAME / RATE

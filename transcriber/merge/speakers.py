@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from transcriber import merge
 from transcriber.diarization import Diarization
+from transcriber.merge import turns as merge
 from transcriber.transcript import UNKNOWN_SPEAKER, Notice, Turn, Word
 
 _SMALL_SECONDS, _SMALL_SHARE = 5.0, 0.02
@@ -32,7 +32,7 @@ def speaker_turns(
         reason = "No voices were found in the speech"
         if seconds:
             reason = "Only one voice was found" + "".join(f" ({name})" for name in names.values())
-        notice = Notice(f"{reason}, so speakers are not labelled", degraded=True)
+        notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
         return plain_turns(channels), [notice]
 
     clusters = [merge.attribute(w, d.dominant) for w, d in zip(channels, diarizations, strict=True)]
@@ -43,17 +43,22 @@ def speaker_turns(
     labels = merge.label((voice for _, voice in spoken), names)
     warnings = [
         Notice(
-            f"{name} has only {_whole(seconds[voice])} of speech and may not be a separate person"
+            "small_speaker",
+            f"{name} has only {_whole(seconds[voice])} of speech and may not be a separate person",
         )
         for voice, name in labels.items()
         if seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
     ]
     if asked and len(labels) != asked:
         why = "could be told apart" if len(seconds) == len(labels) else "got any words"
-        warnings.append(Notice(f"Asked for {asked} speakers, but {len(labels)} {why}"))
+        warnings.append(
+            Notice("speaker_count", f"Asked for {asked} speakers, but {len(labels)} {why}")
+        )
     if unknown := sum(voice is None for _, voice in spoken):
         words = "1 word has" if unknown == 1 else f"{unknown} words have"
-        warnings.append(Notice(f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}"))
+        warnings.append(
+            Notice("unknown_speaker", f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}")
+        )
     return merge.into_turns(spoken, labels), warnings
 
 

@@ -13,11 +13,12 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
-from transcriber import progress, store
+from transcriber import progress
 from transcriber.asr.engine import Heard
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
-from transcriber.hardware import in_parallel, openvino_core
+from transcriber.models import store
+from transcriber.models.devices import in_parallel, openvino_core
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
@@ -62,7 +63,7 @@ def fetch(source: str, settings: Settings) -> Path:
         return local
 
     def make(target: Path) -> None:
-        from transcriber.asr.whisper_convert import convert
+        from transcriber.asr.engines.whisper.convert import convert
 
         folder = local or store.snapshot(source, _FILES, settings.models_dir)
         if (folder / "model.bin").exists():
@@ -114,11 +115,11 @@ class Whisper:
     def _runner(self, folder: Path, settings: Settings) -> Runner:
         suppressed = list(get_suppressed_tokens(self.tokenizer, [-1]))
         if self.device == "cpu" and settings.compute_type in (None, "int8") and openvino_core():
-            from transcriber.asr.whisper_openvino import OpenVinoRunner
+            from transcriber.asr.engines.whisper.openvino_runner import OpenVinoRunner
 
             with suppress(RuntimeError):  # OpenVINO has no kernels for this CPU
                 return OpenVinoRunner(folder, self.tokenizer, suppressed, settings.threads)
-        from transcriber.asr.whisper_ct2 import CTranslate2Runner
+        from transcriber.asr.engines.whisper.ctranslate2_runner import CTranslate2Runner
 
         return CTranslate2Runner(folder, self.tokenizer, suppressed, self.device, settings)
 

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from transcriber.audio import RATE, Samples, load_audio
-from transcriber.diarization import assign, names
-from transcriber.diarization.cluster import Clustering
 from transcriber.diarization.diarizer import Diarization, Diarizer, model_files
-from transcriber.diarization.embed import Embedder
-from transcriber.diarization.hints import Hints
+from transcriber.diarization.fast import assign, identify
+from transcriber.diarization.fast.cluster import Clustering
+from transcriber.diarization.fast.embed import Embedder
+from transcriber.diarization.fast.hints import Hints
+from transcriber.diarization.fast.prints import Prints
+from transcriber.diarization.fast.segment import Piece, cut_pieces, track_activity
 from transcriber.diarization.network import Network
-from transcriber.diarization.prints import Prints
-from transcriber.diarization.segment import Piece, cut_pieces, track_activity
 from transcriber.errors import OptionError, RecordingError
-from transcriber.hardware import choose_device
+from transcriber.models.devices import choose_device
 from transcriber.settings import Settings
 
 _STRIDE = 8.0
@@ -35,7 +35,7 @@ class FastDiarizer(Diarizer):
             settings.threshold or Clustering.threshold,
             settings.min_cluster_size or Clustering.min_cluster_size,
         )
-        samples = names.find_samples(settings.voices) if settings.voices else {}
+        samples = identify.find_samples(settings.voices) if settings.voices else {}
         self.people = {name: self._enrol(paths) for name, paths in samples.items()}
 
     def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
@@ -49,7 +49,7 @@ class FastDiarizer(Diarizer):
         return Diarization(
             assign.intervals(pieces, labels, duration),
             assign.dominant(pieces, labels, activity, duration),
-            names.match(prints.grouped(labels), self.people),
+            identify.match(prints.grouped(labels), self.people),
         )
 
     def _listen(self, samples: Samples) -> tuple[Samples, list[Piece], Prints]:
@@ -65,7 +65,7 @@ class FastDiarizer(Diarizer):
                 samples = load_audio(path)
             except RecordingError as error:
                 raise OptionError(f"voice sample {path}: {error}") from None
-            for version in (samples, names.as_by_telephone(samples)):
+            for version in (samples, identify.as_by_telephone(samples)):
                 _, pieces, prints = self._listen(version)
                 if prints.seconds.sum() >= _SHORTEST_SAMPLE:
                     found = self.clustering.voices(prints, Hints.between(pieces), None)

@@ -7,12 +7,12 @@ import numpy as np
 
 from transcriber import progress
 from transcriber.audio import Samples, normalize
-from transcriber.diarization.filterbank import BANDS, HOP, WINDOW, filterbank
+from transcriber.diarization.fast.filterbank import BANDS, HOP, WINDOW, filterbank
+from transcriber.diarization.fast.prints import Prints, unit
+from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
 from transcriber.diarization.network import Network, model_metadata
-from transcriber.diarization.prints import Prints, unit
-from transcriber.diarization.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
 from transcriber.errors import ModelError
-from transcriber.hardware import in_parallel
+from transcriber.models.devices import in_parallel
 
 _SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; less says nothing about a voice
 # Filterbank frames. Each new input shape costs the runtime as much as five seconds of speech, so

@@ -7,8 +7,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from transcriber.audio import Samples
-from transcriber.diarization.hints import Hints
-from transcriber.diarization.prints import Labels, Prints
+from transcriber.diarization.fast.hints import Hints
+from transcriber.diarization.fast.prints import Labels, Prints
 
 _SEED_SECONDS = 0.6  # shorter pieces are too noisy to found a voice
 _BLOCK = 500  # pieces compared pair by pair; blocks keep long recordings linear

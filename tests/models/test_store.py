@@ -13,14 +13,16 @@ import pytest
 import tiny_models
 from helpers import finish
 
-from transcriber import store
+from transcriber.models import store
 
 CONTENT, REVISION = b"weights" * 50_000, "a" * 40
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 PINNED = f"""
-from transcriber import models, progress, store
+from transcriber import progress
+from transcriber.models import catalogue
+from transcriber.models import store
 progress.listener.set(lambda stage, fraction: print(stage, fraction))
-file = models.PinnedFile("m.onnx", "x/y", "{REVISION}", "{SHA256}", 1, "")
+file = catalogue.PinnedFile("m.onnx", "x/y", "{REVISION}", "{SHA256}", 1, "")
 print(len(store.pinned_file(file, None).read_bytes()))
 """
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import openvino_genai
 
-from transcriber import store
 from transcriber.asr.engine import Heard
 from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
-from transcriber.hardware import openvino_threads
+from transcriber.models import store
+from transcriber.models.devices import openvino_threads
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from transcriber.audio import Samples
-from transcriber.diarization.prints import Labels
-from transcriber.diarization.segment import FRAME_SECONDS, Piece
+from transcriber.diarization.fast.prints import Labels
+from transcriber.diarization.fast.segment import FRAME_SECONDS, Piece
 
 _REACH = 1.5  # seconds over which a hint fades
 

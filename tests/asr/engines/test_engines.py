@@ -14,10 +14,11 @@ from helpers import SAMPLE
 from tones import RATE, beeps, speech
 
 from transcriber import Transcriber, load_audio
-from transcriber.asr import load_engine, recognize, whisper
+from transcriber.asr import load_engine, recognize
+from transcriber.asr.engines.whisper import engine as whisper
 from transcriber.errors import ModelError, OptionError
-from transcriber.hardware import choose_device, openvino_core
-from transcriber.models import engine_for
+from transcriber.models.catalogue import engine_for
+from transcriber.models.devices import choose_device, openvino_core
 from transcriber.settings import keyword_settings
 from transcriber.transcript import join
 
@@ -127,7 +128,7 @@ def test_word_contract_on_real_models(name):
 @pytest.mark.skipif(not openvino_core(), reason="needs OpenVINO on x86")
 @pytest.mark.parametrize("reduced", [False, True])
 def test_the_openvino_graphs_compute_what_ctranslate2_does(checkpoint, monkeypatch, reduced):
-    from transcriber.asr import whisper_openvino
+    from transcriber.asr.engines.whisper import openvino_runner as whisper_openvino
 
     if reduced and not whisper_openvino.has_bfloat16():
         pytest.skip("needs a CPU with bf16")

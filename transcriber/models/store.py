@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from transcriber import progress
 from transcriber.errors import ModelError, describe
-from transcriber.models import PinnedFile
+from transcriber.models.catalogue import PinnedFile
 
 _MANIFEST = "checksums.json"
 
@@ -42,6 +42,12 @@ def local_model(name: str, models_dir: Path | None) -> Path | None:
 
 def entry(key: str) -> Path:
     return cache_folder() / key.replace("/", "--")
+
+
+def is_present(source: str, models_dir: Path | None) -> bool:
+    """Whether a model is on this machine, in any precision."""
+    entries = (entry(source + suffix) for suffix in ("", "-int8", "-float16", "-float32"))
+    return bool(local_model(source, models_dir)) or any(path.is_dir() for path in entries)
 
 
 def cached(key: str, make: Callable[[Path], None]) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from transcriber.asr.words import UNSPACED
-from transcriber.merge import LONGEST_PAUSE
+from transcriber.merge.turns import LONGEST_PAUSE
 from transcriber.transcript import Word
 
 _LETTER = rf"[^\W{UNSPACED}]"

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from transcriber.audio import RATE, Samples
-from transcriber.diarization.prints import Prints
+from transcriber.diarization.fast.prints import Prints
 from transcriber.errors import OptionError
-from transcriber.scan import recordings_in
+from transcriber.files.scan import recordings_in
 
 _ALIKE = 0.62
 _LEAD = 0.1  # over the next person, and over the next cluster

@@ -11,8 +11,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from transcriber.audio.timeline import READ_SIZE, Timeline
 from transcriber.errors import RecordingError
-from transcriber.packets import READ_SIZE, Timeline
 
 RATE = 16_000
 MAX_HOURS = 24

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import openvino as ov
 
-from transcriber.asr.alignment import align
-from transcriber.asr.whisper import Decoded, Probes, token_limit
-from transcriber.asr.whisper_graphs import FRAMES, HEAD_SIZE, Decoder, Encoder
-from transcriber.asr.whisper_weights import read_weights
+from transcriber.asr.engines.whisper.alignment import align
+from transcriber.asr.engines.whisper.engine import Decoded, Probes, token_limit
+from transcriber.asr.engines.whisper.openvino_graphs import FRAMES, HEAD_SIZE, Decoder, Encoder
+from transcriber.asr.engines.whisper.weights import read_weights
 from transcriber.audio import Samples
-from transcriber.hardware import has_bfloat16, in_parallel, openvino_core, openvino_threads
+from transcriber.models.devices import has_bfloat16, in_parallel, openvino_core, openvino_threads
 
 _BATCH_BYTES = 1 << 30  # for the keys and values of a batch's audio
 _BLOCKED = -1e9

@@ -5,9 +5,9 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
 from transcriber.audio import RATE, Samples
-from transcriber.diarization.hints import Hints
-from transcriber.diarization.prints import Labels, Prints, unit
-from transcriber.diarization.segment import FIRST_SAMPLE, FRAME_SECONDS, Piece, runs
+from transcriber.diarization.fast.hints import Hints
+from transcriber.diarization.fast.prints import Labels, Prints, unit
+from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME_SECONDS, Piece, runs
 from transcriber.transcript import Interval
 
 _SAME_TRACK, _AT_ONCE = 0.1, -0.15  # votes, in units of cosine

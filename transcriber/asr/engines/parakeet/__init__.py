@@ -1,0 +1,1 @@
+"""NVIDIA's Parakeet TDT, converted from its published checkpoint to ONNX."""

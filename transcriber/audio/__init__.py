@@ -1,0 +1,13 @@
+"""Any recording -> 16 kHz samples on the timeline that a player shows."""
+
+from transcriber.audio.decoding import (
+    RATE,
+    Audio,
+    Samples,
+    decode,
+    load_audio,
+    normalize,
+    probe_duration,
+)
+
+__all__ = ["RATE", "Audio", "Samples", "decode", "load_audio", "normalize", "probe_duration"]

@@ -1,0 +1,1 @@
+"""Finding recordings, naming their transcripts, and writing them safely."""

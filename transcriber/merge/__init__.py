@@ -1,0 +1,1 @@
+"""Words and intervals -> turns and warnings. Pure."""

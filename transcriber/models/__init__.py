@@ -1,0 +1,1 @@
+"""The catalogue of models, their cache, and the devices that run them."""
