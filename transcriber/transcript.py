@@ -6,7 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+RATE = 16_000  # samples a second, of all decoded audio
 UNKNOWN_SPEAKER = "Speaker ?"
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 
 NoticeKind = Literal[
     "damage",
@@ -23,23 +26,26 @@ NoticeKind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Word:
+    """One recognised word and when it was spoken."""
+
     text: str  # with its leading space, if it has one, and its punctuation
     start: float
     end: float
 
     @property
     def letters(self) -> str:
-        """What stays the same when a word is heard twice."""
+        """The text in lower case, without spaces or punctuation."""
         return "".join(filter(str.isalnum, self.text.lower()))
 
 
 def join(words: Iterable[Word]) -> str:
+    """The words' text. Each word brings its own leading space."""
     return "".join(word.text for word in words).strip()
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """The text of one slice of speech, as the engine heard it."""
+    """The text that an engine gave for one clip of speech."""
 
     text: str
     start: float
@@ -48,13 +54,26 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Interval:
+    """A stretch of speech by one voice. `cluster` numbers the voices of one recording."""
+
     start: float
     end: float
     cluster: int
 
 
 @dataclass(frozen=True)
+class Diarization:
+    """Who speaks when on one channel."""
+
+    intervals: list[Interval]  # overlaps included
+    dominant: list[Interval]  # what the merge reads: one voice at a time, where that is known
+    names: dict[int, str] = field(default_factory=dict)  # by cluster
+
+
+@dataclass(frozen=True)
 class Turn:
+    """One paragraph of the transcript: consecutive words of one speaker."""
+
     speaker: str | None  # None in a plain transcript
     words: list[Word]
 
@@ -87,6 +106,8 @@ class Notice:
 
 @dataclass(frozen=True)
 class Transcript:
+    """The result for one recording: its turns, its warnings and the facts of the header."""
+
     source: Path
     duration: float
     model: str
@@ -98,6 +119,7 @@ class Transcript:
 
     @property
     def words(self) -> list[Word]:
+        """Every word, in order of start."""
         return sorted((word for turn in self.turns for word in turn.words), key=lambda w: w.start)
 
     @property
@@ -108,4 +130,5 @@ class Transcript:
 
     @property
     def degraded(self) -> bool:
+        """Whether any warning says that the transcript is less than was asked for."""
         return any(warning.degraded for warning in self.warnings)

@@ -1,7 +1,6 @@
 """Any recording -> 16 kHz samples on the timeline that a player shows."""
 
 from transcriber.audio.decoding import (
-    RATE,
     Audio,
     Samples,
     decode,
@@ -9,5 +8,6 @@ from transcriber.audio.decoding import (
     normalize,
     probe_duration,
 )
+from transcriber.transcript import RATE
 
 __all__ = ["RATE", "Audio", "Samples", "decode", "load_audio", "normalize", "probe_duration"]

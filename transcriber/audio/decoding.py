@@ -1,4 +1,4 @@
-"""Any recording -> 16 kHz mono samples on the timeline that a player shows."""
+"""Open a recording, resample its tracks to 16 kHz and mix their channels."""
 
 import os
 from collections.abc import Iterator
@@ -13,17 +13,22 @@ from numpy.typing import NDArray
 
 from transcriber.audio.timeline import READ_SIZE, Timeline
 from transcriber.errors import RecordingError
+from transcriber.transcript import RATE
 
-RATE = 16_000
 MAX_HOURS = 24
-Samples = NDArray[np.floating[Any]]
-_BLOCK = 4 * RATE
+Samples = NDArray[np.floating[Any]]  # audio at RATE
+_BLOCK = 4 * RATE  # samples resampled at a time
+_PEAK = 0.7  # of full scale, after `normalize`
+_INVERTED_CORRELATION = -0.5  # below this, a channel is wired the wrong way round
+_DUPLICATE_CORRELATION = 0.98  # above this, two channels carry one signal
 
 
 @dataclass(frozen=True)
 class Audio:
+    """A decoded recording."""
+
     channels: list[Samples]  # float16: half the memory, and as exact for quiet speech as for loud
-    damage: list[tuple[float, float]]
+    damage: list[tuple[float, float]]  # start and end, in seconds, of what could not be decoded
 
     @property
     def duration(self) -> float:
@@ -36,23 +41,23 @@ def load_audio(path: str | Path) -> NDArray[np.float32]:
 
 
 def decode(path: Path, split_channels: bool = False) -> Audio:
-    """Tracks are always kept apart: a microphone and a call may both be speaking."""
+    """One channel for each track, or with `split_channels` for each channel of each track."""
     with _open(path) as (container, file):
         if _stated_duration(container) > MAX_HOURS * 3600:
             raise _too_long()
         timeline, mixer = Timeline(container, file), _Mixer(split_channels)
-        runs: dict[int, _Run] = {}
+        resamplers: dict[int, _Resampler] = {}
         for track, time, frame in timeline.frames():
             if time > MAX_HOURS * 3600:
                 raise _too_long()
-            if track not in runs or not runs[track].continues(time, frame):
-                if track in runs:
-                    runs[track].push(None)
-                runs[track] = _Run(mixer, track, time, frame)
-            runs[track].push(frame)
-        for run in runs.values():
-            run.push(None)
-    if not runs and (timeline.damage or not timeline.tracks):
+            if track not in resamplers or not resamplers[track].continues(time, frame):
+                if track in resamplers:
+                    resamplers[track].push(None)
+                resamplers[track] = _Resampler(mixer, track, time, frame)
+            resamplers[track].push(frame)
+        for resampler in resamplers.values():
+            resampler.push(None)
+    if not resamplers and (timeline.damage or not timeline.tracks):
         raise RecordingError("none of its audio can be decoded")
     return Audio(mixer.finish(), timeline.damage)
 
@@ -69,7 +74,7 @@ def probe_duration(path: Path) -> float:
 def normalize(samples: Samples) -> NDArray[np.float32]:
     """Bring quiet speech to the level that the models were trained on."""
     floats = samples.astype(np.float32)
-    floats *= 0.7 / max(float(np.abs(floats).max(initial=0)), 1e-5)
+    floats *= _PEAK / max(float(np.abs(floats).max(initial=0)), 1e-5)
     return floats
 
 
@@ -84,7 +89,7 @@ def _too_long() -> RecordingError:
 def _demuxer_options(file: BinaryIO) -> dict[str, str]:
     head, size = file.read(12), file.seek(0, os.SEEK_END)
     file.seek(0)
-    # A recorder that crashed, or passed 4 GB, leaves more sound than its WAV header admits.
+    # A recorder that crashed, or passed 4 GB, leaves more audio than its WAV header states.
     outgrown = head[8:] == b"WAVE" and size > int.from_bytes(head[4:8], "little") + RATE
     # Given an open file and no protocol, a playlist cannot reach other files or addresses.
     return {"protocol_whitelist": "none", "ignore_length": str(int(outgrown))}
@@ -138,12 +143,12 @@ class _Mixer:
         kept: list[Samples] = []
         for _, channel in sorted(self.channels.items()):
             channel.resize(self.length, refcheck=False)
-            if channel.any() and not any(_same(channel, other) for other in kept):
+            if channel.any() and not any(_is_duplicate(channel, other) for other in kept):
                 kept.append(channel)
         return kept or [np.zeros(self.length, np.float16)]
 
 
-class _Run:
+class _Resampler:
     """Resamples one stretch of a track that has no gap and no change of format."""
 
     def __init__(self, mixer: _Mixer, track: int, time: float, frame: av.AudioFrame) -> None:
@@ -171,14 +176,14 @@ class _Run:
 
 
 def downmix(channels: Samples) -> Samples:
-    """Average the channels, turning over any that would cancel the loudest."""
+    """Average the channels, inverting any that would cancel the loudest."""
     products = np.einsum("it,jt->ij", channels, channels)
     loudest, norms = products.diagonal().argmax(), np.sqrt(products.diagonal())
-    signs = np.where(products[loudest] < -0.5 * norms * norms[loudest], -1, 1)
+    signs = np.where(products[loudest] < _INVERTED_CORRELATION * norms * norms[loudest], -1, 1)
     return np.asarray(np.einsum("i,it->t", (signs / len(signs)).astype(np.float32), channels))
 
 
-def _same(first: Samples, second: Samples) -> bool:
+def _is_duplicate(first: Samples, second: Samples) -> bool:
     """Whether two channels carry one signal, as both sides of most stereo files do."""
     a, b = (channel[::16].astype(np.float32) for channel in (first, second))
-    return bool(abs(a @ b) > 0.98 * np.linalg.norm(a) * np.linalg.norm(b))
+    return bool(abs(a @ b) > _DUPLICATE_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b))

@@ -12,10 +12,15 @@ _COUNTED_FORMATS = ("mp3", "aac", "amr", "ac3", "eac3")
 READ_SIZE = 4096  # bytes
 _JITTER = 0.1  # seconds by which timestamps may stray without meaning a gap
 _CLOCK_RESET = 60  # in a broadcast stream, a longer jump is a new clock and not a pause
+_MIN_LOSS = 0.5  # seconds; a shorter gap is not reported as damage
+_DAMAGE_GAP = 2  # seconds; damaged spans closer than this are reported as one
+_LENGTH_TOLERANCE = 2  # seconds by which an intact file's header may overstate its length
 
 
 @dataclass
 class _Track:
+    """How far the decoding of one audio stream has come."""
+
     end: float = 0.0  # of the last frame, on our timeline
     shift: float = 0.0  # from the container's clock to ours
     seconds: float = 0.0  # decoded so far
@@ -23,6 +28,7 @@ class _Track:
     rejected: int = 0  # bytes that the decoder refused since the last frame
 
     def seconds_of(self, size: float) -> float:
+        """How long `size` bytes last, at the mean bit rate so far."""
         return size * self.seconds / self.size if self.size else 0.0
 
 
@@ -32,6 +38,8 @@ def _most_bytes(frames: list[av.AudioFrame]) -> int:
 
 
 class Timeline:
+    """Gives each decoded frame its time, and collects in `damage` the spans that were lost."""
+
     def __init__(self, container: Any, file: BinaryIO) -> None:
         self.container, self.file, self.read_to = container, file, file.tell()
         self.damage: list[tuple[float, float]] = []
@@ -45,8 +53,8 @@ class Timeline:
         }
         self.packed = 0  # bytes that came in packets
         self.unpacked: int | None = None  # bytes that did not: headers, padding, damage
-        self.skipped = 0.0  # the recent ones among those
-        self.reached = 0.0  # by any stream, video included
+        self.skipped = 0.0  # those of the unpacked bytes that were met recently
+        self.reached = 0.0  # the latest time in any stream, video included
 
     def frames(self) -> Iterator[tuple[int, float, av.AudioFrame]]:
         """Yield each track's index, start time and frame."""
@@ -62,7 +70,7 @@ class Timeline:
                 track.rejected += packet.size  # the parser wrapped the damage around a good frame
                 continue
             for frame in frames:
-                start = self._place(track, frame)
+                start = self._start_time(track, frame)
                 seconds = frame.samples / frame.sample_rate
                 # Ogg shows the jump in time only some frames after the jump in the file.
                 self.skipped *= 0 if self.counted else max(0, 1 - seconds)
@@ -75,15 +83,15 @@ class Timeline:
         for _ in range(100):  # a demuxer that keeps failing has nothing more to give
             try:
                 for packet in self.container.demux():
-                    self._note(packet)
+                    self._count_bytes(packet)
                     yield packet
                 return
             except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
                 continue
         end = max((track.end for track in self.tracks.values()), default=0)
-        self._damaged(end, max(end, (self.container.duration or 0) / av.time_base))
+        self._add_damage(end, max(end, (self.container.duration or 0) / av.time_base))
 
-    def _note(self, packet: Any) -> None:
+    def _count_bytes(self, packet: Any) -> None:
         if (position := packet.pos) is not None and position >= 0:
             unpacked = position - self.packed
             if self.unpacked is not None:
@@ -98,7 +106,7 @@ class Timeline:
             ticks = packet.pts + (packet.duration or 0)
             self.reached = max(self.reached, ticks * time_base.numerator / time_base.denominator)
 
-    def _place(self, track: _Track, frame: av.AudioFrame) -> float:
+    def _start_time(self, track: _Track, frame: av.AudioFrame) -> float:
         rejected, unread = track.rejected, track.seconds_of(track.rejected + self.skipped)
         track.rejected = 0
         if self.counted or frame.time is None:
@@ -111,8 +119,8 @@ class Timeline:
                 gap = 0.0
             gap = gap if gap > _JITTER else 0.0
         # A gap with no lost bytes behind it is a pause in recording, not damage.
-        if (rejected and (track.size or gap)) or (gap > 0.5 and unread > gap / 3):
-            self._damaged(track.end, track.end + gap)
+        if (rejected and (track.size or gap)) or (gap > _MIN_LOSS and unread > gap / 3):
+            self._add_damage(track.end, track.end + gap)
         return track.end + gap
 
     def _check_ending(self) -> None:
@@ -120,17 +128,17 @@ class Timeline:
         for track in self.tracks.values():
             # Tags and rubbish after the last frame are common, and cost no speech.
             lost = min(track.seconds_of(track.rejected), stated - track.end if stated else inf)
-            if track.rejected and (not track.size or lost > 0.5):
-                self._damaged(track.end, track.end + max(lost, 0))
+            if track.rejected and (not track.size or lost > _MIN_LOSS):
+                self._add_damage(track.end, track.end + max(lost, 0))
         # A guessed length agrees with the file's size, so one far beyond it was not guessed.
         reliable = not self.counted or (
             stated * (self.container.streams.audio[0].bit_rate or 0) / 8 > 1.1 * self.container.size
         )
-        if reliable and self.reached and stated > self.reached + 2:
-            self._damaged(self.reached, stated)
+        if reliable and self.reached and stated > self.reached + _LENGTH_TOLERANCE:
+            self._add_damage(self.reached, stated)
 
-    def _damaged(self, start: float, end: float) -> None:
-        if self.damage and self.damage[-1][0] <= start < self.damage[-1][1] + 2:
+    def _add_damage(self, start: float, end: float) -> None:
+        if self.damage and self.damage[-1][0] <= start < self.damage[-1][1] + _DAMAGE_GAP:
             start, last_end = self.damage.pop()
             end = max(end, last_end)
         self.damage.append((start, end))

@@ -1,7 +1,6 @@
 """What both diarizers offer, and the model files that they need."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from transcriber.audio import Samples
@@ -9,24 +8,26 @@ from transcriber.errors import OptionError
 from transcriber.models import store
 from transcriber.models.catalogue import EMBEDDINGS, SEGMENTATIONS
 from transcriber.settings import Settings, parse_options
-from transcriber.transcript import Interval
-
-
-@dataclass(frozen=True)
-class Diarization:
-    intervals: list[Interval]  # overlaps included
-    dominant: list[Interval]  # what the merge reads: one voice at a time, where that is known
-    names: dict[int, str] = field(default_factory=dict)
+from transcriber.transcript import Diarization, Interval
 
 
 class Diarizer(ABC):
-    """Keeps nothing from one recording to the next."""
+    """Finds who speaks when. It keeps nothing from one recording to the next."""
 
     @abstractmethod
-    def analyse(self, samples: Samples, speakers: int | None) -> Diarization: ...
+    def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
+        """Like `diarize`, but also gives the timeline for the merge, and names."""
 
     def diarize(self, samples: Samples, speakers: int | None = None) -> list[Interval]:
-        """Who speaks when in 16 kHz mono samples, in seconds, with overlaps."""
+        """Find who speaks when.
+
+        Args:
+            samples: 16 kHz mono audio, as from `load_audio`.
+            speakers: The number of voices, if it is known.
+
+        Returns:
+            Intervals in seconds, in order of start. Those of different clusters may overlap.
+        """
         parse_options({"speakers": speakers}, Path())
         return self.analyse(samples, speakers).intervals
 

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from transcriber.audio import Samples
+from transcriber.diarization.arrays import Floats
 from transcriber.errors import ModelError
 from transcriber.models import store
 from transcriber.models.devices import (
@@ -25,7 +25,7 @@ _BINDINGS = threading.Lock()
 
 
 def model_metadata(path: Path, required: str) -> dict[str, str]:
-    """What sherpa-onnx's exports say of themselves. A file without `required` is another model."""
+    """The metadata of a sherpa-onnx export. It is an error if the key `required` is missing."""
     import onnxruntime
 
     options = onnx_options(1)
@@ -39,7 +39,7 @@ def model_metadata(path: Path, required: str) -> dict[str, str]:
 
 
 def _allow_short_inputs(model: Any) -> None:
-    """OpenVINO fails on a pooling window longer than its input; ignored padding means the same."""
+    """Replace ceil-mode pooling, which OpenVINO refuses on short inputs, by excluded padding."""
     for node in model.get_ops():
         if node.get_type_name() != "AvgPool":
             continue
@@ -73,11 +73,11 @@ def _compile(path: Path, precision: str, streams: int) -> Any:
 
 
 class Network:
-    """One input, one output. A call uses one core: small networks scale best side by side."""
+    """A network with one input and one output. Each call uses one core; call it in parallel."""
 
     def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
         self.compiled = None
-        self.on_gpu, self.lanes = device == "cuda", cores(threads)
+        self.on_gpu, self.streams = device == "cuda", cores(threads)
         if self.on_gpu or not openvino_core():
             from onnxruntime import InferenceSession
 
@@ -86,15 +86,15 @@ class Network:
             return
         precision = "bf16" if has_bfloat16() and not full_precision else "f32"
         with store.loading(path):
-            self.compiled = _compile(path, precision, self.lanes)
+            self.compiled = _compile(path, precision, self.streams)
         self.local = threading.local()
 
     def batch_size(self, inputs: int) -> int:
-        """One size that gives each core the same work. A new shape is dear, so callers pad."""
-        lanes, most = (1, 64) if self.on_gpu else (self.lanes, 16)
-        return ceil(inputs / (ceil(inputs / (most * lanes)) * lanes))
+        """A size that spreads `inputs` evenly over the cores. Callers pad the last batch."""
+        streams, most = (1, 64) if self.on_gpu else (self.streams, 16)
+        return ceil(inputs / (ceil(inputs / (most * streams)) * streams))
 
-    def __call__(self, batch: Samples) -> Samples:
+    def __call__(self, batch: Floats) -> Floats:
         if self.compiled is None:
             return np.asarray(self.session.run(None, {self.session.get_inputs()[0].name: batch})[0])
         with _BINDINGS:

@@ -5,16 +5,18 @@ import sherpa_onnx
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
-from transcriber.diarization.diarizer import Diarization, Diarizer, model_files
+from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.network import model_metadata
 from transcriber.settings import Settings
-from transcriber.transcript import Interval
+from transcriber.transcript import Diarization, Interval
 
-_WESPEAKER_THRESHOLD = 0.89
-_WINDOW_SECONDS = 10
+_WESPEAKER_THRESHOLD = 0.89  # cosine distance; calibrated for that embedding model only
+_WINDOW_SECONDS = 10  # the segmenter's input
 
 
 class SherpaDiarizer(Diarizer):
+    """`sherpa_onnx.OfflineSpeakerDiarization`, with one fixed clustering threshold."""
+
     def __init__(self, settings: Settings) -> None:
         segmentation, embedding = model_files(settings)
         # On a file that it cannot use, sherpa-onnx ends the process instead of raising.

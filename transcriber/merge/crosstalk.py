@@ -3,25 +3,28 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import TYPE_CHECKING
 
-import numpy as np
+from transcriber.transcript import RATE, Word
 
-from transcriber.audio import RATE, Samples
-from transcriber.transcript import Word
+if TYPE_CHECKING:
+    from transcriber.audio import Samples
 
-_TOLERANCE = 0.4  # seconds between two hearings of one word
-_LEAST_WORDS = 3  # two people do say "thank you" at once
-_LONGEST_STEP = 3  # words: a run survives two that were heard differently
+_TOLERANCE = 0.4  # seconds between the ends of one word's two copies
+_LEAST_WORDS = 3  # in a shared run; two people do say "thank you" at once
+_LONGEST_STEP = 3  # words: a run survives two that were recognised differently
 
 
-def without_crosstalk(channels: Sequence[list[Word]], audio: Sequence[Samples]) -> list[list[Word]]:
+def without_crosstalk(
+    channels: Sequence[list[Word]], audio: Sequence["Samples"]
+) -> list[list[Word]]:
     """Of a run of words that two channels share, the louder channel keeps its copy."""
     dropped: list[set[int]] = [set() for _ in channels]
     for a, b in combinations(range(len(channels)), 2):
         for run in _shared_runs(channels[a], channels[b]):
             start, end = channels[a][run[0][0]].start, channels[a][run[-1][0]].end
             span = slice(round(start * RATE), round(end * RATE) + 1)
-            first, second = (np.abs(audio[c][span]).mean(dtype=np.float32) for c in (a, b))
+            first, second = (abs(audio[c][span]).mean(dtype="float32") for c in (a, b))
             side = int(first >= second)
             dropped[(a, b)[side]].update(range(run[0][side], run[-1][side] + 1))
     return [

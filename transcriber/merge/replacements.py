@@ -5,9 +5,8 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 
-from transcriber.asr.words import UNSPACED
 from transcriber.merge.turns import LONGEST_PAUSE
-from transcriber.transcript import Word
+from transcriber.transcript import UNSPACED, Word
 
 _LETTER = rf"[^\W{UNSPACED}]"
 

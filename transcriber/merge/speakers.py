@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from transcriber.diarization import Diarization
-from transcriber.merge import turns as merge
-from transcriber.transcript import UNKNOWN_SPEAKER, Notice, Turn, Word
+from transcriber.merge.turns import attribute, interleave, into_turns, label
+from transcriber.transcript import UNKNOWN_SPEAKER, Diarization, Notice, Turn, Word
 
-_SMALL_SECONDS, _SMALL_SHARE = 5.0, 0.02
+# A cluster with less speech than either gets a warning: it may be a fragment of another voice.
+_SMALL_SECONDS = 5.0
+_SMALL_SHARE = 0.02  # of the recording
 
 _Voice = tuple[int, int]  # channel, cluster
 
 
 def plain_turns(channels: Sequence[Sequence[Word]]) -> list[Turn]:
-    return merge.into_turns(((channels[c][i], c) for c, i in merge.interleave(channels)), None)
+    """Paragraphs without speakers, from each channel's words."""
+    return into_turns(((channels[c][i], c) for c, i in interleave(channels)), None)
 
 
 def speaker_turns(
@@ -22,6 +24,7 @@ def speaker_turns(
     duration: float,
     asked: int | None,
 ) -> tuple[list[Turn], list[Notice]]:
+    """Labelled turns and their warnings. `asked` is the number of speakers that the user gave."""
     seconds: dict[_Voice, float] = defaultdict(float)
     names: dict[_Voice, str] = {}
     for channel, found in enumerate(diarizations):
@@ -35,16 +38,17 @@ def speaker_turns(
         notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
         return plain_turns(channels), [notice]
 
-    clusters = [merge.attribute(w, d.dominant) for w, d in zip(channels, diarizations, strict=True)]
+    clusters = [attribute(w, d.dominant) for w, d in zip(channels, diarizations, strict=True)]
     spoken = [
         (channels[c][i], None if (cluster := clusters[c][i]) is None else (c, cluster))
-        for c, i in merge.interleave(channels)
+        for c, i in interleave(channels)
     ]
-    labels = merge.label((voice for _, voice in spoken), names)
+    labels = label((voice for _, voice in spoken), names)
     warnings = [
         Notice(
             "small_speaker",
-            f"{name} has only {_whole(seconds[voice])} of speech and may not be a separate person",
+            f"{name} has only {_whole_seconds(seconds[voice])} of speech "
+            "and may not be a separate person",
         )
         for voice, name in labels.items()
         if seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
@@ -59,8 +63,8 @@ def speaker_turns(
         warnings.append(
             Notice("unknown_speaker", f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}")
         )
-    return merge.into_turns(spoken, labels), warnings
+    return into_turns(spoken, labels), warnings
 
 
-def _whole(seconds: float) -> str:
+def _whole_seconds(seconds: float) -> str:
     return f"{int(seconds)} s" if seconds >= 1 else "a moment"

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from transcriber.transcript import UNKNOWN_SPEAKER, Interval, Turn, Word
 
-LONGEST_PAUSE = 2.0
-LONGEST_TURN = 60.0
-_PHRASE_PAUSE = 0.5  # at which another channel may take the floor
-_EPSILON = 1e-6  # what rounding can do to seconds
+LONGEST_PAUSE = 2.0  # seconds of silence that start a new turn
+LONGEST_TURN = 60.0  # seconds; keeps a timestamp near every sentence
+_PHRASE_PAUSE = 0.5  # seconds of silence after which another channel's words may come
+_EPSILON = 1e-6  # seconds of rounding error
 
 Cluster = TypeVar("Cluster", bound=Hashable)
 
@@ -33,7 +33,7 @@ def attribute(words: Sequence[Word], intervals: Iterable[Interval]) -> list[int 
 
 
 def interleave(channels: Sequence[Sequence[Word]]) -> list[tuple[int, int]]:
-    """Channel and index of every word, in time order, but keeping each phrase in one piece."""
+    """Channel and index of every word, in time order, but keeping each phrase together."""
     keyed = []
     for channel, words in enumerate(channels):
         for index, word in enumerate(words):

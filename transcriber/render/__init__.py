@@ -8,7 +8,16 @@ from transcriber.transcript import Transcript
 
 
 def to_text(transcript: Transcript, format: str = "md", folder: str | Path | None = None) -> str:
-    """`folder` is where the file will be saved, if that is not beside the recording."""
+    """Render a transcript.
+
+    Args:
+        transcript: What `transcribe` returned.
+        format: One of md, srt, vtt, json, rttm and html.
+        folder: Where the file will be saved, if that is not beside the recording.
+
+    Returns:
+        The text of the file. Nothing is written.
+    """
     link = markdown.relative_source(transcript.source, folder)
     match format:
         case "md":

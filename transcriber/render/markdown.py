@@ -29,7 +29,7 @@ def escape(text: str) -> str:
 
 
 def relative_source(source: Path, folder: str | Path | None) -> str:
-    """The way from a transcript's folder to its recording."""
+    """The path from a transcript's folder to its recording."""
     if folder is None:
         return source.name
     source = source.parent.resolve() / source.name
@@ -40,6 +40,7 @@ def relative_source(source: Path, folder: str | Path | None) -> str:
 
 
 def facts(transcript: Transcript, link: str) -> dict[str, str]:
+    """The header's entries, without the warnings."""
     language = ", ".join(transcript.languages)
     entries = {
         "Date": f"{transcript.date:%Y-%m-%d %H:%M:%S}",
@@ -57,6 +58,7 @@ def facts(transcript: Transcript, link: str) -> dict[str, str]:
 
 
 def stamp(turn: Turn, duration: float) -> str:
+    """The time in brackets that opens a turn."""
     hours = needs_hours(duration)
     if turn.speaker:
         return f"[{clock(turn.start, hours)}]"
@@ -81,10 +83,12 @@ def render(transcript: Transcript, link: str) -> str:
 
 @dataclass(frozen=True)
 class Header:
+    """What the top of a transcript file says about its recording."""
+
     title: str
     source: str
     lacks_speakers: bool
-    written: int  # the file's modification time
+    written: int  # the file's modification time, in nanoseconds
 
 
 def read_header(path: Path) -> Header | None:

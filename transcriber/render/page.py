@@ -4,7 +4,7 @@ import os
 from urllib.parse import quote
 
 from transcriber.merge.turns import LONGEST_PAUSE, LONGEST_TURN
-from transcriber.render import markdown
+from transcriber.render.markdown import MARKUP, NO_SPEECH, escape, facts, stamp
 from transcriber.render.text import printable, sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Transcript
 
@@ -16,7 +16,7 @@ def render(transcript: Transcript, link: str) -> str:
     data = {
         "title": title,
         "duration": duration,
-        "facts": [[k, printable(v)] for k, v in markdown.facts(transcript, link).items()],
+        "facts": [[k, printable(v)] for k, v in facts(transcript, link).items()],
         "warnings": [
             {"text": printable(sentence(notice, duration)), "start": notice.span and notice.span[0]}
             for notice in transcript.warnings
@@ -24,8 +24,8 @@ def render(transcript: Transcript, link: str) -> str:
         "turns": [
             {
                 "speaker": turn.speaker and printable(turn.speaker),
-                "stamp": markdown.stamp(turn, duration),
-                "markdown": markdown.escape(turn.text),
+                "stamp": stamp(turn, duration),
+                "markdown": escape(turn.text),
                 "words": [
                     [printable(w.text), round(w.start, 2), round(w.end, 2)] for w in turn.words
                 ],
@@ -33,9 +33,9 @@ def render(transcript: Transcript, link: str) -> str:
             for turn in transcript.turns
         ],
         "rules": {
-            "markup": markdown.MARKUP,
+            "markup": MARKUP,
             "unknown": UNKNOWN_SPEAKER,
-            "noSpeech": markdown.NO_SPEECH,
+            "noSpeech": NO_SPEECH,
             "pause": LONGEST_PAUSE,
             "turn": LONGEST_TURN,
         },

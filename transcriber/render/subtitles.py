@@ -10,7 +10,7 @@ from transcriber.render.text import clock, printable
 from transcriber.transcript import Transcript, Turn, Word, join
 
 WIDTH, LINES, LONGEST = 42, 2, 7.0  # characters, lines and seconds of a cue
-_PAUSE = 1.0
+_PAUSE = 1.0  # seconds of silence that end a cue
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal."""
+    """The text on one line, without control codes."""
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text)))
 
 
@@ -28,6 +28,7 @@ def needs_hours(duration: float) -> bool:
 
 
 def sentence(notice: Notice, duration: float) -> str:
+    """A warning as a full sentence, with its time range."""
     if notice.span is None:
         return notice.text + ("" if notice.text.endswith("?") else ".")
     start, end = (clock(time, needs_hours(duration)) for time in notice.span)

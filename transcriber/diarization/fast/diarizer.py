@@ -5,23 +5,26 @@ from pathlib import Path
 import numpy as np
 
 from transcriber.audio import RATE, Samples, load_audio
-from transcriber.diarization.diarizer import Diarization, Diarizer, model_files
+from transcriber.diarization.arrays import Floats
+from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.fast import assign, identify
+from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.cluster import Clustering
 from transcriber.diarization.fast.embed import Embedder
-from transcriber.diarization.fast.hints import Hints
-from transcriber.diarization.fast.prints import Prints
-from transcriber.diarization.fast.segment import Piece, cut_pieces, track_activity
+from transcriber.diarization.fast.embeddings import Embeddings
+from transcriber.diarization.fast.segment import Piece, cut_pieces, speaker_activity
 from transcriber.diarization.network import Network
 from transcriber.errors import OptionError, RecordingError
 from transcriber.models.devices import choose_device
 from transcriber.settings import Settings
+from transcriber.transcript import Diarization
 
-_STRIDE = 8.0
-_SHORTEST_SAMPLE = 2.0  # seconds of speech that a name needs
+_STRIDE = 8.0  # seconds between 10 s windows; shorter strides were slower and no better
 
 
 class FastDiarizer(Diarizer):
+    """pyannote's segmentation and CAM++ embeddings, with our own clustering."""
+
     def __init__(self, settings: Settings) -> None:
         device = choose_device(
             "cpu" if settings.device == "gpu" else settings.device, "onnxruntime"
@@ -39,25 +42,25 @@ class FastDiarizer(Diarizer):
         self.people = {name: self._enrol(paths) for name, paths in samples.items()}
 
     def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
-        activity, pieces, prints = self._listen(samples)
-        if not prints.seconds.any():
+        activity, pieces, embeddings = self._embed(samples)
+        if not embeddings.seconds.any():
             return Diarization([], [])
-        hints = Hints.between(pieces)
-        voices = self.clustering.voices(prints, hints, speakers)
-        labels = np.unique(assign.assign(prints, hints, voices), return_inverse=True)[1]
+        adjacency = Adjacency.between(pieces)
+        voices = self.clustering.voices(embeddings, adjacency, speakers)
+        labels = np.unique(assign.assign(embeddings, adjacency, voices), return_inverse=True)[1]
         duration = len(samples) / RATE
         return Diarization(
             assign.intervals(pieces, labels, duration),
             assign.dominant(pieces, labels, activity, duration),
-            identify.match(prints.grouped(labels), self.people),
+            identify.match(embeddings.grouped(labels), self.people),
         )
 
-    def _listen(self, samples: Samples) -> tuple[Samples, list[Piece], Prints]:
-        activity = track_activity(self.segmenter, samples, self.stride, self.threads)
+    def _embed(self, samples: Samples) -> tuple[Floats, list[Piece], Embeddings]:
+        activity = speaker_activity(self.segmenter, samples, self.stride, self.threads)
         pieces = cut_pieces(activity, samples)
         return activity, pieces, self.embedder.embed(samples, pieces)
 
-    def _enrol(self, paths: list[Path]) -> list[Prints]:
+    def _enrol(self, paths: list[Path]) -> list[Embeddings]:
         """The main voice of each sample: someone else may have said "go ahead"."""
         voices = []
         for path in paths:
@@ -65,13 +68,13 @@ class FastDiarizer(Diarizer):
                 samples = load_audio(path)
             except RecordingError as error:
                 raise OptionError(f"voice sample {path}: {error}") from None
-            for version in (samples, identify.as_by_telephone(samples)):
-                _, pieces, prints = self._listen(version)
-                if prints.seconds.sum() >= _SHORTEST_SAMPLE:
-                    found = self.clustering.voices(prints, Hints.between(pieces), None)
+            for version in (samples, identify.telephone_band(samples)):
+                _, pieces, embeddings = self._embed(version)
+                if embeddings.seconds.sum() >= identify.MIN_SECONDS:
+                    found = self.clustering.voices(embeddings, Adjacency.between(pieces), None)
                     voices.append(found[found.seconds.argmax(0, keepdims=True)])
                 elif version is samples:
                     raise OptionError(
-                        f"voice sample {path}: under {_SHORTEST_SAMPLE:g} s of speech"
+                        f"voice sample {path}: under {identify.MIN_SECONDS:g} s of speech"
                     )
         return voices

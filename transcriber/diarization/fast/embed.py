@@ -1,4 +1,4 @@
-"""Step 2: one voice vector for each piece, so that each second goes through the network once."""
+"""Step 2: one speaker embedding for each piece. No second is embedded twice."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,20 +7,23 @@ import numpy as np
 
 from transcriber import progress
 from transcriber.audio import Samples, normalize
+from transcriber.diarization.arrays import Floats, Indices, unit
+from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.filterbank import BANDS, HOP, WINDOW, filterbank
-from transcriber.diarization.fast.prints import Prints, unit
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
 from transcriber.diarization.network import Network, model_metadata
 from transcriber.errors import ModelError
 from transcriber.models.devices import in_parallel
 
-_SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; less says nothing about a voice
-# Filterbank frames. Each new input shape costs the runtime as much as five seconds of speech, so
-# there are few; and what a piece says past the last one changes nothing.
+_SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; a shorter piece gets no embedding
+# Input lengths, in filterbank frames. There are few, because preparing a new input shape takes as
+# long as embedding five seconds of speech. Longer inputs did not lower the error.
 _LENGTHS = (100, 150, 200)
 
 
 class Embedder:
+    """Runs a 3D-Speaker or WeSpeaker model on the middle of each piece."""
+
     def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
         metadata = model_metadata(path, "framework")
         if metadata["framework"] not in ("3d-speaker", "wespeaker"):
@@ -32,10 +35,10 @@ class Embedder:
         self.size = int(metadata["output_dim"])
         self.scale = 32768 if metadata.get("normalize_samples") == "0" else 1
 
-    def embed(self, samples: Samples, pieces: list[Piece]) -> Prints:
+    def embed(self, samples: Samples, pieces: list[Piece]) -> Embeddings:
         by_length = defaultdict(list)
         for index, piece in enumerate(pieces):
-            if (frames := len(_frames_to_hear(piece))) >= _SHORTEST:
+            if (frames := len(_usable_frames(piece))) >= _SHORTEST:
                 fitting = (n for n in _LENGTHS if n <= frames * FRAME / HOP)
                 by_length[max(fitting, default=_LENGTHS[0])].append(index)
         batches = [
@@ -44,7 +47,9 @@ class Embedder:
             for size in [self.network.batch_size(len(indices))]
             for first in range(0, len(indices), size)
         ]
-        prints = Prints(np.zeros((len(pieces), self.size), np.float32), *np.zeros((2, len(pieces))))
+        embeddings = Embeddings(
+            np.zeros((len(pieces), self.size), np.float32), *np.zeros((2, len(pieces)))
+        )
 
         def run(batch: tuple[int, int, list[int]]) -> None:
             length, size, indices = batch
@@ -52,28 +57,29 @@ class Embedder:
             for row, index in zip(inputs, indices, strict=False):
                 features = filterbank(_speech(samples, pieces[index], length) * self.scale)
                 row[:] = np.resize(features - features.mean(axis=0), row.shape)
-                prints.narrow[index] = _is_narrowband(features)
-                prints.seconds[index] = pieces[index].alone.sum() * FRAME_SECONDS
-            prints.vectors[indices] = unit(np.nan_to_num(self.network(inputs)[: len(indices)]))
+                embeddings.narrowband[index] = _is_narrowband(features)
+                embeddings.seconds[index] = pieces[index].alone.sum() * FRAME_SECONDS
+            embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)[: len(indices)]))
 
         for done, _ in enumerate(in_parallel(run, batches, self.threads)):
             progress.report("finding voices", 0.4 + 0.6 * done / len(batches))
-        return prints
+        return embeddings
 
 
 def _speech(samples: Samples, piece: Piece, length: int) -> Samples:
-    positions = FIRST_SAMPLE + FRAME * _frames_to_hear(piece)[:, None] + np.arange(FRAME)
+    positions = FIRST_SAMPLE + FRAME * _usable_frames(piece)[:, None] + np.arange(FRAME)
     wanted = (length - 1) * HOP + WINDOW
     middle = positions.ravel()[max(0, positions.size - wanted) // 2 :][:wanted]
     return normalize(samples.take(middle, mode="clip"))
 
 
-def _is_narrowband(features: Samples) -> bool:
+def _is_narrowband(features: Floats) -> bool:
     """Whether 5 to 7 kHz lies 25 dB under the telephone band. In wideband speech they are level."""
     energies = np.exp(features[::4]).mean(axis=0)
     return bool(energies[66:76].mean() < energies[12:55].mean() / 10**2.5)
 
 
-def _frames_to_hear(piece: Piece) -> np.ndarray:
+def _usable_frames(piece: Piece) -> Indices:
+    """The frames without overlap, or all if those are too few."""
     frames = np.arange(piece.start, piece.end)
     return frames[piece.alone] if piece.alone.sum() >= _SHORTEST else frames

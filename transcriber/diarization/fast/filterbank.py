@@ -5,14 +5,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
 from transcriber.audio import RATE, Samples
+from transcriber.diarization.arrays import Floats
 
 WINDOW, HOP, BANDS = 400, 160, 80  # 25 ms every 10 ms
 _FFT = 512
 _POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
 
 
-def _mel_filters() -> Samples:
-    def mel(hertz: Samples) -> Samples:
+def _mel_filters() -> Floats:
+    def mel(hertz: Floats) -> Floats:
         return 1127 * np.log1p(hertz / 700)
 
     low, high = mel(np.array([20, RATE / 2]))
@@ -24,7 +25,7 @@ def _mel_filters() -> Samples:
 _FILTERS = _mel_filters()
 
 
-def filterbank(samples: Samples) -> Samples:
+def filterbank(samples: Samples) -> Floats:
     frames = sliding_window_view(samples, WINDOW)[::HOP]
     emphasised = np.zeros((len(frames), _FFT), np.float32)
     # The window is zero at a frame's first sample, which therefore needs no predecessor.

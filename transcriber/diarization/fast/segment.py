@@ -1,14 +1,17 @@
-"""Step 1: who is active when, on three tracks. A track is a local hint, not a person."""
+"""Step 1: cut the speech into pieces, by the activity of three local speakers.
+
+A local speaker is one output of the segmenter. It follows a person for some seconds only.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise, permutations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
+from transcriber.diarization.arrays import Floats, Mask, runs
 from transcriber.diarization.network import Network
 from transcriber.models.devices import in_parallel
 
@@ -16,64 +19,73 @@ FRAME = 270  # samples between the segmenter's outputs
 FRAME_SECONDS = FRAME / RATE
 FIRST_SAMPLE = (991 - FRAME) // 2  # an output is centred in a field of 991 samples
 _WINDOW, _WINDOW_FRAMES = 10 * RATE, 589
-# The seven classes: nobody, one of three voices, or a pair of them.
-_VOICES = np.array([[0, 0, 0], *np.eye(3), [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
-_ORDERS = np.array(list(permutations(range(3))))
+# The seven classes: nobody, one of three speakers, or a pair of them.
+_POWERSET = np.array([[0, 0, 0], *np.eye(3), [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
+_PERMUTATIONS = np.array(list(permutations(range(3))))
 _TAPER = np.hamming(_WINDOW_FRAMES).astype(np.float32)[:, None]
-_SHORTEST_PIECE, _LONGEST_PIECE, _PAUSE = (round(s / FRAME_SECONDS) for s in (0.9, 4, 0.15))
-_DIP = 10  # decibels below the speech around it
+
+# Tuned on the corpus's conversations.
+_SHORTEST_PIECE = round(0.9 / FRAME_SECONDS)  # frames that a cut leaves; less embeds badly
+_LONGEST_PIECE = round(4 / FRAME_SECONDS)  # frames; more is likely to hide a change of voice
+_PAUSE = round(0.15 / FRAME_SECONDS)  # frames; longer than the closure of a stop consonant
+_PAUSE_DECIBELS = 10  # below the median level of the speech around it
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Unbroken speech on one track. Positions are frames."""
+    """Unbroken speech of one local speaker. Positions are frames."""
 
-    track: int
+    local_speaker: int
     start: int
     end: int
-    alone: NDArray[np.bool_]  # the frames in which nobody else speaks
+    alone: Mask  # the frames in which nobody else speaks
 
 
-def track_activity(network: Network, samples: Samples, stride: float, threads: int) -> Samples:
-    """The odds that each track is speaking, frame by frame."""
+def speaker_activity(network: Network, samples: Samples, stride: float, threads: int) -> Floats:
+    """The probability that each local speaker is speaking, frame by frame."""
     frames = -(-len(samples) // FRAME)
     last = max(0, -(-(len(samples) - _WINDOW) // FRAME))
     hop = min(max(1, round(stride / FRAME_SECONDS)), _WINDOW_FRAMES)
     starts = [*range(0, last, hop), last]
     size = network.batch_size(len(starts))
 
-    def run(first: int) -> Samples:
+    def run(first: int) -> Floats:
         windows = np.zeros((size, 1, _WINDOW), np.float32)
         for window, start in zip(windows, starts[first : first + size], strict=False):
             part = samples[start * FRAME :][:_WINDOW]
             window[0, : len(part)] = normalize(part)
-        return np.asarray(np.exp(network(windows)) @ _VOICES)
+        return np.asarray(np.exp(network(windows)) @ _POWERSET)
 
     total = np.zeros((last + _WINDOW_FRAMES, 3), np.float32)
     weight = np.zeros((len(total), 1), np.float32)
     batches = in_parallel(run, range(0, len(starts), size), threads)
-    for start, voices in zip(starts, (w for batch in batches for w in batch), strict=False):
+    for start, probabilities in zip(starts, (w for batch in batches for w in batch), strict=False):
         here = slice(start, start + _WINDOW_FRAMES)
-        agreement = total[here].T @ voices
-        voices = voices[:, _ORDERS[agreement[np.arange(3), _ORDERS].sum(axis=1).argmax()]]
-        total[here] += voices * _TAPER
+        total[here] += _permute_to_match(probabilities, total[here]) * _TAPER
         weight[here] += _TAPER
         progress.report("finding voices", 0.4 * start / len(total))
     return np.asarray(total / weight)[:frames]
 
 
-def cut_pieces(activity: Samples, samples: Samples) -> list[Piece]:
-    voices = np.rint(activity.sum(axis=1, keepdims=True))
-    active = (-activity).argsort(axis=1).argsort(axis=1) < voices
+def _permute_to_match(window: Floats, earlier: Floats) -> Floats:
+    """Each window numbers its speakers anew: reorder them to agree with the earlier windows."""
+    agreement = (earlier.T @ window)[np.arange(3), _PERMUTATIONS].sum(axis=1)
+    return window[:, _PERMUTATIONS[agreement.argmax()]]
+
+
+def cut_pieces(activity: Floats, samples: Samples) -> list[Piece]:
+    """Every local speaker's speech, cut at pauses, in order of start."""
+    count = np.rint(activity.sum(axis=1, keepdims=True))
+    active = (-activity).argsort(axis=1).argsort(axis=1) < count
     pieces = []
-    for track in range(3):
-        for start, end in runs(active[:, track]):
-            cuts = [start, *(start + cut for cut in _cuts(_loudness(samples, start, end))), end]
-            pieces += [Piece(track, a, b, voices[a:b, 0] == 1) for a, b in pairwise(cuts)]
+    for speaker in range(3):
+        for start, end in runs(active[:, speaker]):
+            cuts = [start, *(start + cut for cut in _cuts(_levels(samples, start, end))), end]
+            pieces += [Piece(speaker, a, b, count[a:b, 0] == 1) for a, b in pairwise(cuts)]
     return sorted(pieces, key=lambda piece: piece.start)
 
 
-def _loudness(samples: Samples, start: int, end: int) -> Samples:
+def _levels(samples: Samples, start: int, end: int) -> Floats:
     """Decibels, frame by frame, smoothed over the length of a short pause."""
     part = samples[FIRST_SAMPLE + start * FRAME : FIRST_SAMPLE + end * FRAME]
     frames = part[: len(part) // FRAME * FRAME].astype(np.float32).reshape(-1, FRAME)
@@ -81,21 +93,18 @@ def _loudness(samples: Samples, start: int, end: int) -> Samples:
     return np.asarray(10 * np.log10(np.maximum(power, 1e-12)))
 
 
-def _cuts(loudness: Samples) -> list[int]:
+def _cuts(levels: Floats) -> list[int]:
     """The segmenter misses quick changes of voice, which come at breaths: cut there."""
-    cuts, parts = [], [(0, len(loudness))]
+    cuts, parts = [], [(0, len(levels))]
     while parts:
         start, end = parts.pop()
         if end - start <= 2 * _SHORTEST_PIECE:
             continue
-        inner = loudness[start + _SHORTEST_PIECE : end - _SHORTEST_PIECE]
-        if end - start > _LONGEST_PIECE or inner.min() < np.median(loudness[start:end]) - _DIP:
+        inner = levels[start + _SHORTEST_PIECE : end - _SHORTEST_PIECE]
+        if (
+            end - start > _LONGEST_PIECE
+            or inner.min() < np.median(levels[start:end]) - _PAUSE_DECIBELS
+        ):
             cuts.append(cut := start + _SHORTEST_PIECE + int(inner.argmin()))
             parts += [(start, cut), (cut, end)]
     return sorted(cuts)
-
-
-def runs(mask: NDArray[np.bool_]) -> list[list[int]]:
-    """The start and end of each stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return list(edges.reshape(-1, 2).tolist())

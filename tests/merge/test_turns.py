@@ -5,11 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transcriber.diarization import Diarization
-from transcriber.merge.crosstalk import without_crosstalk
-from transcriber.merge.replacements import replace_phrases
 from transcriber.merge.speakers import plain_turns, speaker_turns
 from transcriber.merge.turns import attribute
-from transcriber.transcript import Interval, Word, join
+from transcriber.transcript import Interval, Word
 
 
 def merged(words, spans, duration=100, names=()):
@@ -76,34 +74,3 @@ def test_merging_keeps_every_word_whatever_the_order_of_intervals(lengths, spans
 def test_channels_that_talk_at_once_keep_their_phrases():
     turns = plain_turns([say("one two three four"), say("no wait", 0.7)])
     assert [turn.text for turn in turns] == ["one two three four", "no wait"]
-
-
-def test_speech_on_two_channels_stays_on_the_louder():
-    channels = [say("we ship on Friday thank you"), say("we chip on Friday") + say("thank you", 9)]
-    near, far = np.ones(200_000), np.full(200_000, 0.1)
-    kept = without_crosstalk(channels, [near, far])
-    assert [join(words) for words in kept] == ["we ship on Friday thank you", "thank you"]
-    both = [say("thank you"), say("thank you")]
-    assert without_crosstalk(both, [near, far]) == both
-
-
-@pytest.mark.parametrize(
-    ("heard", "table", "meant"),
-    [
-        ('Use "cooper Netties", ok', {"cooper netties": "Kubernetes"}, 'Use "Kubernetes", ok'),
-        (
-            "cat concat cats cat's cat-like cat.",
-            {"cat": "dog"},
-            "dog concat cats cat's cat-like dog.",
-        ),
-        ("Джира и джирафа", {"джира": "Jira"}, "Jira и джирафа"),
-        ("a b a", {"a": "b", "b": "c", "a b": "x y z"}, "x y z b"),
-        ("c or c++", {"c++": r"\1"}, r"c or \1"),
-        ("so um, yes", {"um": ""}, "so yes"),
-    ],
-)
-def test_replacements_are_whole_and_keep_their_times(heard, table, meant):
-    before = say(heard)
-    after = replace_phrases(before, table)
-    assert join(after) == meant
-    assert (after[0].start, after[-1].end) == (before[0].start, before[-1].end)

@@ -1,0 +1,27 @@
+import pytest
+from synthetic_voices import FakeEmbedder, FakeSegmenter, hum
+
+from transcriber import load_diarizer
+from transcriber.diarization.fast import diarizer as fast
+
+MEETING = hum(*[("anna", 3), ("boris", 3), ("clara", 3)] * 3)
+
+
+@pytest.fixture
+def diarizer(monkeypatch):
+    monkeypatch.setattr(fast, "model_files", lambda settings: (None, None))
+    monkeypatch.setattr(fast, "Network", FakeSegmenter)
+    monkeypatch.setattr(fast, "Embedder", FakeEmbedder)
+    return load_diarizer(device="cpu", threads=1)
+
+
+def test_each_turn_gets_its_voice_and_its_times(diarizer):
+    found = diarizer.diarize(MEETING)
+    assert [one.cluster for one in found] == [one.cluster for one in found[:3]] * 3
+    assert len({one.cluster for one in found}) == 3
+    assert [one.start for one in found] == pytest.approx([3.25 * i for i in range(9)], abs=0.1)
+
+
+@pytest.mark.parametrize("speakers", [1, 2])
+def test_a_known_count_is_obeyed(diarizer, speakers):
+    assert len({one.cluster for one in diarizer.diarize(MEETING, speakers)}) == speakers

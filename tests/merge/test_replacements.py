@@ -1,0 +1,27 @@
+import pytest
+from helpers import say
+
+from transcriber.merge.replacements import replace_phrases
+from transcriber.transcript import join
+
+
+@pytest.mark.parametrize(
+    ("heard", "table", "meant"),
+    [
+        ('Use "cooper Netties", ok', {"cooper netties": "Kubernetes"}, 'Use "Kubernetes", ok'),
+        (
+            "cat concat cats cat's cat-like cat.",
+            {"cat": "dog"},
+            "dog concat cats cat's cat-like dog.",
+        ),
+        ("Джира и джирафа", {"джира": "Jira"}, "Jira и джирафа"),
+        ("a b a", {"a": "b", "b": "c", "a b": "x y z"}, "x y z b"),
+        ("c or c++", {"c++": r"\1"}, r"c or \1"),
+        ("so um, yes", {"um": ""}, "so yes"),
+    ],
+)
+def test_replacements_are_whole_and_keep_their_times(heard, table, meant):
+    before = say(heard)
+    after = replace_phrases(before, table)
+    assert join(after) == meant
+    assert (after[0].start, after[-1].end) == (before[0].start, before[-1].end)

@@ -1,0 +1,51 @@
+"""Speaker embeddings with the amount of speech behind them, and their similarity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from transcriber.diarization.arrays import Floats, Indices, unit
+
+# Tuned on the corpus's conversations.
+_NOISE_SECONDS = 0.8  # an embedding of this much speech is half voice and half noise
+_NARROWBAND_SIMILARITY = 0.25  # cosine that a telephone band adds to any two voices
+_BAND_CHANGE_LOSS = 0.1  # cosine that one voice loses between a narrow band and a wide one
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """Speaker embeddings: one row for each piece, or for each cluster of pieces."""
+
+    vectors: Floats  # a piece's has length 1, or 0 if it is too short; a cluster's is their mean
+    seconds: Floats  # of speech without overlap
+    narrowband: Floats  # the share of those seconds that came through a telephone band
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def __getitem__(self, rows: Indices | slice) -> "Embeddings":
+        return Embeddings(self.vectors[rows], self.seconds[rows], self.narrowband[rows])
+
+    @property
+    def reliability(self) -> Floats:
+        """The share of each vector's variance that is voice and not noise."""
+        return self.seconds / (self.seconds + _NOISE_SECONDS)
+
+    def grouped(self, labels: Indices) -> "Embeddings":
+        """One row for each label, in the labels' order."""
+        found, rows = np.unique(labels, return_inverse=True)
+        seconds = np.bincount(rows, self.seconds).astype(float)
+        shares = self.seconds / np.maximum(seconds[rows], 1e-9)
+        vectors = np.zeros((len(found), self.vectors.shape[1]))
+        np.add.at(vectors, rows, self.vectors * shares[:, None])
+        return Embeddings(
+            vectors, seconds, np.bincount(rows, self.narrowband * shares).astype(float)
+        )
+
+    def similarity(self, other: "Embeddings") -> Floats:
+        """Cosine similarity, corrected for short speech and for bandwidth."""
+        cosines = unit(self.vectors) @ unit(other.vectors).T
+        cosines /= np.sqrt(np.outer(self.reliability, other.reliability)) + 1e-9
+        shared = _NARROWBAND_SIMILARITY * np.outer(self.narrowband, other.narrowband)
+        changed = _BAND_CHANGE_LOSS * np.subtract.outer(self.narrowband, other.narrowband) ** 2
+        return np.asarray((cosines - shared) / (1 - shared) + changed)
