@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import scale, speakers, words
+from benchmarks import scale, speakers, speed, vocabulary, words
 from benchmarks.bench import RESULTS, Bench
 
 PARTS = {
@@ -18,7 +18,8 @@ PARTS = {
             speakers.unseen,
             speakers.names,
         ),
-        *(words.recognition, words.job, words.batch, words.channels),
+        *(words.accuracy, words.robustness, words.channels, vocabulary.vocabulary),
+        *(speed.parakeet, speed.whisper, speed.job, speed.batch),
         *(scale.hours, scale.formats, scale.features, scale.cluster),
     )
 }

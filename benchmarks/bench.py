@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ import psutil
 import soundfile
 
 from transcriber import load_audio
-from transcriber.asr.engines.whisper import engine as whisper
+from transcriber.asr.engines.registry import choose_model
 from transcriber.audio import RATE, Samples
 from transcriber.diarization.diarizer import model_files
 from transcriber.models import store
@@ -80,11 +80,13 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
 class Bench:
     def __init__(self, corpus: Path, scratch: Path) -> None:
         self.corpus, self.scratch = corpus, scratch
-        everything = sorted((corpus / "conversations").iterdir())
-        self.recordings = [path for path in everything if path.suffix in (".flac", ".opus")]
+        self.recordings, self.languages = (
+            [p for p in sorted((corpus / folder).iterdir()) if p.suffix in (".flac", ".opus")]
+            for folder in ("conversations", "languages")
+        )
 
     def recording(self, stem: str) -> Path:
-        return next(path for path in self.recordings if path.stem == stem)
+        return next(path for path in self.recordings + self.languages if path.stem == stem)
 
     def save(self, name: str, samples: Samples) -> Path:
         path = self.scratch / name
@@ -100,18 +102,20 @@ class Bench:
     def five_minutes(self) -> Path:
         return self.save("five.wav", load_audio(self.recording("sim_7_clean"))[: 300 * RATE])
 
-    def peer(self, name: str, paths: Sequence[Path]) -> tuple[list[dict[str, Any]], Cost]:
+    def peer(
+        self, name: str, paths: Sequence[Path], models: Mapping[str, Path] = {}
+    ) -> tuple[list[dict[str, Any]], Cost]:
         """Each file's result and time with models loaded, and the cost of the whole process."""
         python = os.environ.get("TRANSCRIBER_SENKO_PYTHON") if name == "senko" else sys.executable
         if not python:
             raise SystemExit("set TRANSCRIBER_SENKO_PYTHON to the python of a venv that has senko")
-        precision = "float32" if name == "whisper-reference" else "int8"
-        settings = keyword_settings({"compute_type": precision})
+        settings = keyword_settings({"device": "cpu"})
         segmentation, campplus = model_files(settings)
         stand_in = store.local_model("untrained_resnet34.onnx", settings.models_dir)
         places = {
+            **models,
             "BENCH_RESULT": self.scratch / "peer.json",
-            "BENCH_WHISPER": whisper.fetch("openai/whisper-small", settings),
+            "BENCH_WHISPER": choose_model("small", settings).fetch(),
             "BENCH_SEGMENTATION": segmentation,
             "BENCH_CAMPPLUS": campplus,
             "BENCH_RESNET": stand_in or model_files(keyword_settings({"diarizer": "sherpa"}))[1],

@@ -14,15 +14,48 @@ from typing import Any
 Peer = Callable[[str], list[Any]]  # a 16 kHz WAV file -> spans or lines
 
 
-def whisper(threads: int, compute_type: str, batched: bool, beam_size: int) -> Peer:
+def whisper(threads: int, beam_size: int) -> Peer:
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    model = WhisperModel(os.environ["BENCH_WHISPER"], "cpu", 0, compute_type, threads)
-    runner = BatchedInferencePipeline(model) if batched else model
+    model = WhisperModel(os.environ["BENCH_WHISPER"], "cpu", 0, "int8", threads)
+    runner = BatchedInferencePipeline(model)
 
     def run(path: str) -> list[Any]:
         segments, _ = runner.transcribe(path, beam_size=beam_size, word_timestamps=True)
         return [("", segment.text) for segment in segments]
+
+    return run
+
+
+def onnx_asr(threads: int, quantization: str | None) -> Peer:
+    import onnxruntime
+    from onnx_asr import load_model
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    folder = os.environ["BENCH_PARAKEET"]
+    model = load_model(
+        "nemo-conformer-tdt", folder, quantization=quantization, sess_options=options
+    )
+    return lambda path: [("", model.with_timestamps().recognize(path).text)]
+
+
+def sherpa_parakeet(threads: int) -> Peer:
+    import sherpa_onnx
+    import soundfile
+
+    folder = Path(os.environ["BENCH_PARAKEET"])
+    names = "encoder-model.int8.onnx", "decoder.int8.onnx", "joiner.int8.onnx", "vocab.txt"
+    recognizer = sherpa_onnx.OfflineRecognizer.from_transducer(
+        *(str(folder / name) for name in names), num_threads=threads, model_type="nemo_transducer"
+    )
+
+    def run(path: str) -> list[Any]:
+        samples, rate = soundfile.read(path, dtype="float32")
+        stream = recognizer.create_stream()
+        stream.accept_waveform(rate, samples)
+        recognizer.decode_stream(stream)
+        return [("", stream.result.text)]
 
     return run
 
@@ -59,9 +92,11 @@ def senko(threads: int) -> Peer:
 
 
 PEERS: dict[str, Callable[[int], Peer]] = {
-    "whisper-reference": lambda threads: whisper(threads, "float32", False, 5),
-    "whisper-batched": lambda threads: whisper(threads, "int8", True, 5),
-    "whisper-greedy": lambda threads: whisper(threads, "int8", True, 1),
+    "whisper-batched": lambda threads: whisper(threads, 5),
+    "whisper-greedy": lambda threads: whisper(threads, 1),
+    "onnx-asr-fp32": lambda threads: onnx_asr(threads, None),
+    "onnx-asr-int8": lambda threads: onnx_asr(threads, "int8"),
+    "sherpa-onnx-int8": sherpa_parakeet,
     "sherpa-reference": lambda threads: sherpa(threads, "BENCH_RESNET", 0.89),
     "sherpa-campplus": lambda threads: sherpa(threads, "BENCH_CAMPPLUS", 0.7),
     "senko": senko,

@@ -9,9 +9,12 @@ import jiwer
 from meeteval.wer import cp_word_error_rate
 from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics.diarization import DiarizationErrorRate
+from whisper_normalizer.english import EnglishTextNormalizer
 
 Span = tuple[float, float, str]
 Line = tuple[str, str]  # speaker, text
+
+_ENGLISH = EnglishTextNormalizer()
 
 
 def reference_spans(recording: Path) -> list[Span]:
@@ -46,24 +49,41 @@ def diarization_score(results: Iterable[tuple[Path, Sequence[Span]]]) -> tuple[f
     return 100 * abs(metric), f"{sum(right)}/{len(right)}"
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.sub(r"[^\w\s]", "", text.lower().replace("-", " ")).split())
+def language_of(recording: Path) -> str:
+    """Files that are not in English are named like `sim_ru_phone`."""
+    code = re.match(r"sim_([a-z]{2})_", recording.name)
+    return code[1] if code else "en"
+
+
+def normalized(text: str, language: str) -> str:
+    """Lower case without punctuation. In Japanese, each character counts as a word."""
+    if language == "en":
+        text = _ENGLISH(text)
+    if language == "tr":  # Python would write these as i with a combining dot, and as i
+        text = text.replace("İ", "i").replace("I", "ı")
+    words = re.sub(r"[^\w\s]", "", text.lower().replace("ё", "е").replace("-", " ")).split()
+    return " ".join("".join(words) if language == "ja" else words)
 
 
 def wer(results: Sequence[tuple[Path, Sequence[Line]]]) -> float:
-    def whole(lines: Sequence[Line]) -> str:
-        return _plain(" ".join(text for _, text in lines))
+    def whole(recording: Path, lines: Sequence[Line]) -> str:
+        return normalized(" ".join(text for _, text in lines), language_of(recording))
 
-    truths = [whole(reference_lines(recording)) for recording, _ in results]
-    return 100 * float(jiwer.wer(truths, [whole(lines) for _, lines in results]))
+    truths = [whole(recording, reference_lines(recording)) for recording, _ in results]
+    return 100 * float(jiwer.wer(truths, [whole(*result) for result in results]))
 
 
 def cpwer(results: Sequence[tuple[Path, Sequence[Line]]]) -> float:
-    def by_speaker(lines: Sequence[Line]) -> dict[str, str]:
+    def by_speaker(recording: Path, lines: Sequence[Line]) -> dict[str, str]:
         speakers = {speaker for speaker, _ in lines}
         return {
-            one: _plain(" ".join(text for who, text in lines if who == one)) for one in speakers
+            one: normalized(
+                " ".join(text for who, text in lines if who == one), language_of(recording)
+            )
+            for one in speakers
         }
 
-    rates = [cp_word_error_rate(by_speaker(reference_lines(r)), by_speaker(x)) for r, x in results]
+    rates = [
+        cp_word_error_rate(by_speaker(r, reference_lines(r)), by_speaker(r, x)) for r, x in results
+    ]
     return float(100 * sum(rate.errors for rate in rates) / sum(rate.length for rate in rates))

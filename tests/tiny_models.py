@@ -97,3 +97,78 @@ def whisper_checkpoint(folder, dtype=np.float32, shards=1):
     (folder / "config.json").write_text(json.dumps(dict.fromkeys(sizes, 2)))
     (folder / "preprocessor_config.json").write_text("{}")
     return folder
+
+
+def parakeet_checkpoint(folder):
+    """Parakeet TDT's layout, two layers deep, with random weights."""
+    folder.mkdir(parents=True)
+    texts = ["<unk>", ".", *"abcdefghijklmnopqrstuvwxyzD", *(f"▁{letter}" for letter in "abcdtD")]
+    merges = [("▁", text[1]) for text in texts if text[0] == "▁"]
+    vocabulary = {text: index for index, text in enumerate([*texts, "▁"])}
+    tokenizer = Tokenizer(models.BPE(vocabulary, merges, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+    width, hidden, channels, bands, size = 32, 24, 8, 16, len(vocabulary) + 1
+    encoder = {
+        "hidden_size": width,
+        "intermediate_size": 2 * width,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 2,
+        "num_hidden_layers": 2,
+        "num_mel_bins": bands,
+        "subsampling_conv_channels": channels,
+        **dict.fromkeys(("attention_bias", "convolution_bias", "scale_input"), False),
+    }
+    config = {
+        "model_type": "parakeet_tdt",
+        "encoder_config": encoder,
+        "vocab_size": size,
+        "blank_token_id": size - 1,
+        "decoder_hidden_size": hidden,
+        "num_decoder_layers": 2,
+        "durations": [0, 1, 2, 3, 4],
+        "max_symbols_per_step": 10,
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+
+    biased = {
+        **{f"encoder.subsampling.layers.{i}": (channels, 1, 3, 3) for i in (0, 2, 5)},
+        **{f"encoder.subsampling.layers.{i}": (channels, channels, 1, 1) for i in (3, 6)},
+        "encoder.subsampling.linear": (width, channels * bands // 8),
+        "encoder_projector": (hidden, width),
+        "decoder.decoder_projector": (hidden, hidden),
+        "joint.head": (size + 5, hidden),
+    }
+    shapes = {"decoder.embedding.weight": (size, hidden)}
+    for index in range(2):
+        for kind in ("ih", "hh"):
+            shapes[f"decoder.lstm.weight_{kind}_l{index}"] = (4 * hidden, hidden)
+            shapes[f"decoder.lstm.bias_{kind}_l{index}"] = (4 * hidden,)
+        layer = {
+            "conv.pointwise_conv1.weight": (2 * width, width, 1),
+            "conv.depthwise_conv.weight": (width, 1, 9),
+            "conv.pointwise_conv2.weight": (width, width, 1),
+            **{f"conv.norm.running_{kind}": (width,) for kind in ("mean", "var")},
+            **{f"feed_forward{n}.linear1.weight": (2 * width, width) for n in (1, 2)},
+            **{f"feed_forward{n}.linear2.weight": (width, 2 * width) for n in (1, 2)},
+            **{f"self_attn.{p}_proj.weight": (width, width) for p in (*"qkvo", "relative_k")},
+            **{f"self_attn.bias_{kind}": (2, width // 2) for kind in "uv"},
+        }
+        shapes |= {f"encoder.layers.{index}.{name}": shape for name, shape in layer.items()}
+        norms = [f"norm_{n}" for n in ("feed_forward1", "feed_forward2", "self_att", "conv", "out")]
+        biased |= {f"encoder.layers.{index}.{name}": (width,) for name in (*norms, "conv.norm")}
+    for name, shape in biased.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    rng, tensors = np.random.RandomState(0), {}  # the legacy generator's numbers never change
+    for name, shape in shapes.items():
+        is_gain = len(shape) == 1 and name.endswith(("weight", "var"))
+        tensors[name] = rng.normal(is_gain, 0.2, shape).astype(np.float32)
+    save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    return folder
+
+
+def parakeet_inputs():
+    """Samples that span several blocks of subsampling, and tokens to step through."""
+    loudness = np.repeat(np.random.RandomState(1).uniform(0, 0.3, 30), 1503)
+    return np.float32(np.random.RandomState(2).normal(0, loudness)), [3, 17, 30]

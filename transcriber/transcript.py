@@ -15,7 +15,6 @@ NoticeKind = Literal[
     "damage",
     "missing_text",
     "looping_text",
-    "model_unavailable",
     "no_speech",
     "no_speakers",
     "small_speaker",
@@ -31,6 +30,7 @@ class Word:
     text: str  # with its leading space, if it has one, and its punctuation
     start: float
     end: float
+    log_probability: float = field(default=0.0, compare=False)  # 0 if the model does not say
 
     @property
     def letters(self) -> str:
@@ -41,15 +41,6 @@ class Word:
 def join(words: Iterable[Word]) -> str:
     """The words' text. Each word brings its own leading space."""
     return "".join(word.text for word in words).strip()
-
-
-@dataclass(frozen=True, slots=True)
-class Segment:
-    """The text that an engine gave for one clip of speech."""
-
-    text: str
-    start: float
-    end: float
 
 
 @dataclass(frozen=True, slots=True)

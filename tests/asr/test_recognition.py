@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tones import beeps, speech
 
-from transcriber.asr import faults, recognize
-from transcriber.asr.engine import Heard
-from transcriber.asr.engines.whisper.alignment import warp
-from transcriber.asr.speech import pack
+from transcriber.asr import checks, recognition
+from transcriber.asr.clips import pack, whole_clip
+from transcriber.asr.detection import find_speech
+from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.words import assemble, repair
 from transcriber.transcript import Word, join
 
@@ -22,14 +22,23 @@ TIMES = st.floats(-5, 40)
 PHRASES = (("anna", 3), 0.6, ("boris", 3), 0.6) * 4
 
 
-def run(hear_one, *parts, language=None):
+def recognize(engine, samples, language=None):
+    whole = whole_clip(samples, find_speech(samples, 1))
+    return recognition.collect(
+        *recognition.recognize(engine, [recognition.Speech(whole, language)])
+    )
+
+
+def run(recognize_one, *parts, language=None):
     engine = Engine()
-    engine.hear_one = lambda clip, asked: hear_one(Engine().hear_one(clip, asked), asked)
-    return recognize(engine, [speech(*parts)], language)[0]
+    engine.recognize_one = lambda clip, asked: recognize_one(
+        Engine().recognize_one(clip, asked), asked
+    )
+    return recognize(engine, speech(*parts), language)
 
 
 @pytest.mark.parametrize(
-    ("pieces", "words"),
+    ("tokens", "words"),
     [
         (" Кто|-то| 3|.5|%", " Кто-то| 3.5%"),
         (" «|Да|»|,| —| нет| ?", " «Да»,| — нет ?"),
@@ -38,16 +47,16 @@ def run(hear_one, *parts, language=None):
         (" ...", ""),
     ],
 )
-def test_pieces_become_words(pieces, words):
-    found = assemble(Word(text, 0, 1) for text in pieces.split("|"))
+def test_tokens_become_words(tokens, words):
+    found = assemble(Word(text, 0, 1) for text in tokens.split("|"))
     assert "|".join(word.text for word in found) == words
 
 
 @given(st.lists(st.tuples(st.text(" aЯ你.«-", max_size=3), TIMES, TIMES), max_size=40))
-def test_repair_gives_ordered_words_and_loses_no_text(pieces):
-    pieces = [Word(" first", 0, 0), *(Word(*piece) for piece in pieces)]
-    words = repair(assemble(pieces), 1, 30)
-    assert join(words).replace(" ", "") == join(pieces).replace(" ", "")
+def test_repair_gives_ordered_words_and_loses_no_text(tokens):
+    tokens = [Word(" first", 0, 0), *(Word(*piece) for piece in tokens)]
+    words = repair(assemble(tokens), 1, 30)
+    assert join(words).replace(" ", "") == join(tokens).replace(" ", "")
     assert all(1 <= word.start < word.end <= 30 + 1e-9 for word in words)
     assert all(a.end <= b.start for a, b in pairwise(words))
 
@@ -55,74 +64,78 @@ def test_repair_gives_ordered_words_and_loses_no_text(pieces):
 @given(st.lists(st.tuples(st.floats(0, 20), st.floats(0.1, 10)), max_size=30))
 def test_clips_hold_all_the_speech_once_and_fit_the_window(lengths):
     edges = np.cumsum(lengths).reshape(-1, 2).tolist()
-    clips = pack(np.empty(16_000 * 1000, np.float16), [tuple(pair) for pair in edges], 30)
+    clips = pack(whole_clip(np.empty(16_000 * 1000, np.float16), [*map(tuple, edges)]), 30)
     assert [list(s.speech) for clip in clips for s in clip.stretches] == edges
     assert all(clip.seconds <= 30 + 1e-6 for clip in clips)
 
 
-def test_warping_follows_the_ridge():
-    gains = np.full((3, 12), -1.0)
-    gains[0, :4] = gains[1, 4:5] = gains[2, 5:] = 1
-    assert warp(gains) == [0, 4, 5]
-
-
 def test_very_quiet_speech_is_found():
-    assert len(recognize(Engine(), [speech(("anna", 4)) / 300])[0].words) == 4
+    assert len(recognize(Engine(), speech(("anna", 4)) / 300).words) == 4
 
 
-def test_a_dropped_ending_is_heard_again():
-    result = run(lambda heard, _: Heard(heard.pieces[:7], "en"), *PHRASES)
+def test_a_dropped_ending_is_retried():
+    result = run(lambda result, _: EngineResult(result.tokens[:7], "en"), *PHRASES)
     assert [w.start for w in result.words] == pytest.approx(
         [b[1] for b in beeps(speech(*PHRASES))], abs=0.05
     )
     assert result.warnings == []
 
 
-def looping(heard):
-    end = heard.pieces[-1].end
-    return Heard(heard.pieces + [Word(" thank", end, end), Word(" you", end, end)] * 30, "en")
+def looping(result):
+    end = result.tokens[-1].end
+    return EngineResult(
+        result.tokens + [Word(" thank", end, end), Word(" you", end, end)] * 30, "en"
+    )
 
 
-def test_a_loop_is_heard_again():
-    result = run(lambda heard, _: looping(heard) if len(heard.pieces) > 12 else heard, *PHRASES)
+def test_a_loop_is_retried():
+    result = run(lambda result, _: looping(result) if len(result.tokens) > 12 else result, *PHRASES)
     assert (len(result.words), result.warnings) == (24, [])
 
 
 def test_a_loop_that_stays_is_cut_and_reported():
-    result = run(lambda heard, _: looping(heard), ("anna", 4))
+    result = run(lambda result, _: looping(result), ("anna", 4))
     assert join(result.words) == "anna anna anna anna thank you"
     assert [(w.text, round(w.span[1])) for w in result.warnings] == [("Text may be looping", 2)]
 
 
 def test_a_vocabulary_that_causes_loops_is_dropped_for_the_retry():
     class Misled(Engine):
-        def hear(self, clips, languages, biased):
-            return [looping(h) if biased else h for h in super().hear(clips, languages, biased)]
+        def recognize(self, clips, languages, use_vocabulary):
+            return [
+                looping(h) if use_vocabulary else h
+                for h in super().recognize(clips, languages, use_vocabulary)
+            ]
 
-    (result,) = recognize(Misled(), [speech(*PHRASES)])
+    result = recognize(Misled(), speech(*PHRASES))
     assert (len(result.words), result.warnings) == (24, [])
 
 
 def test_real_repetition_is_kept():
-    assert faults.loops(say("no, no, no, no, no. I said no", pace=0.2)) == []
+    assert checks.loops(say("no, no, no, no, no. I said no", pace=0.2)) == []
     chant = say("go team " * 20, pace=0.3)
-    assert faults.without_echoes(chant) == chant
+    assert checks.without_repeats(chant) == chant
 
 
 def test_what_the_engine_takes_for_music_is_not_written():
-    assert run(lambda heard, _: Heard(heard.pieces, not_speech=True), ("anna", 2)).words == []
+    assert (
+        run(lambda result, _: EngineResult(result.tokens, not_speech=True), ("anna", 2)).words == []
+    )
 
 
-def polyglot(boris_odds, boris_is_russian):
+def polyglot(boris_probabilities, boris_is_russian):
     """Boris sounds Russian. Each word comes back as the language that it was decoded in."""
 
-    def hear(heard, asked):
-        share = np.mean([word.text == " boris" for word in heard.pieces])
-        odds = {"en": 0.99 * (share < 1), "ru": boris_odds * (share > 0)}
+    def hear(result, asked):
+        share = np.mean([word.text == " boris" for word in result.tokens])
+        probabilities = {"en": 0.99 * (share < 1), "ru": boris_probabilities * (share > 0)}
         language = asked or ("ru" if share > 0.5 else "en")
         truth = "ru" if share > 0.5 and boris_is_russian else "en"
-        pieces = [Word(f" {language}{i}", w.start, w.end) for i, w in enumerate(heard.pieces)]
-        return Heard(pieces, language, {} if asked else odds, score=-float(language != truth))
+        score = -float(language != truth)
+        tokens = [
+            Word(f" {language}{i}", w.start, w.end, score) for i, w in enumerate(result.tokens)
+        ]
+        return EngineResult(tokens, language, {} if asked else probabilities)
 
     return hear
 

@@ -6,32 +6,32 @@ from pathlib import Path
 
 from tones import beeps, log
 
-from transcriber.asr.engine import Heard
+from transcriber.asr.engines.base import EngineResult
 from transcriber.errors import ModelError
 from transcriber.transcript import Word
 
 
 class Engine:
-    device, clip_seconds, batch_size, takes_vocabulary = "cpu", 30, 8, False
+    clip_seconds, batch_size, ignored_terms = 30, 8, ()
     languages = frozenset({"en", "ru"})
     has_word_times = True
 
-    def hear(self, clips, languages, biased):
+    def recognize(self, clips, languages, use_vocabulary):
         log("hear", clips=len(clips))
         while "FAKE_GATE" in os.environ and Path(os.environ["FAKE_GATE"]).exists():
             time.sleep(0.02)
-        return [self.hear_one(*pair) for pair in zip(clips, languages, strict=True)]
+        return [self.recognize_one(*pair) for pair in zip(clips, languages, strict=True)]
 
-    def hear_one(self, clip, language):
+    def recognize_one(self, clip, language):
         words = [Word(f" {voice}", start, end) for voice, start, end in beeps(clip)]
         if any(word.text == " killer" for word in words):
             os._exit(9)
         if any(word.text == " poison" for word in words):
             raise ValueError("poisoned")
-        return Heard([word for word in words if word.text != " mumble"], language or "en")
+        return EngineResult([word for word in words if word.text != " mumble"], language or "en")
 
 
-def fetch(source, settings):
+def fetch(source, device, settings):
     return Path(source)
 
 

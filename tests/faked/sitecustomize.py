@@ -6,6 +6,7 @@ from pathlib import Path
 
 FAKES = {
     "transcriber.asr.engines.whisper.engine": "fake_engine.py",
+    "transcriber.asr.engines.parakeet.engine": "fake_offline.py",
     "transcriber.diarization.fast.diarizer": "fake_diarizer.py",
     "faster_whisper": "tones.py",
     "faster_whisper.vad": "tones.py",

@@ -1,74 +1,81 @@
-"""Settle which languages a recording is in, when none was given."""
+"""Settle which languages a recording is in, for an engine that detects each clip's."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from transcriber.asr.engine import Engine
-from transcriber.asr.reading import Reading, read
-from transcriber.asr.speech import Clip
+from transcriber.asr.engines.base import Engine
+from transcriber.asr.results import ClipResult, Request, run_engine
 
-_SURE, _LIKELY, _POSSIBLE = 0.88, 0.8, 0.3  # odds of a language
-_SHORTEST_SWITCH = 2.0  # seconds: less tells too little to bring in a language
-_WITNESSES = 3
+# Tuned values.
+_SURE = 0.88  # probability at which a clip can bring in a second language
+_SPLIT_FOR_NEW, _SPLIT_FOR_SPOKEN = 0.8, 0.3  # probabilities of another language in a clip's part
+_SHORTEST_SWITCH = 2.0  # seconds; less tells too little to bring in a language
+_CLIPS_COMPARED = 3  # are decoded in both languages before a second one is accepted
 
 
-def settle_languages(engine: Engine, readings: list[Reading]) -> list[Reading]:
-    """Split clips that hold two languages, and overrule doubtful guesses."""
-    readings = _separate(engine, readings, set())
-    if not (spoken := _spoken_languages(engine, readings)):
-        return readings
+def settle_languages(
+    engine: Engine, results: list[ClipResult], known: Sequence[str]
+) -> list[ClipResult]:
+    """Split clips that hold two languages, and overrule doubtful guesses.
+
+    `known` languages are spoken elsewhere in the recording; the first is the main one.
+    """
+    results = _split_mixed(engine, results, set())
+    if not (spoken := _spoken_languages(engine, results, known)):
+        return results
     if len(spoken) > 1:
-        readings = _separate(engine, readings, set(spoken))
+        results = _split_mixed(engine, results, set(spoken))
     current = spoken[0]
-    overruled: dict[int, tuple[Clip, str | None]] = {}
-    for index, reading in enumerate(readings):
-        if reading.heard.language in spoken:
-            current = reading.heard.language
+    overruled: dict[int, Request] = {}
+    for index, result in enumerate(results):
+        if result.language in spoken:
+            current = result.language
         else:
-            odds = defaultdict(float, reading.heard.odds)
-            overruled[index] = reading.clip, max([current, *spoken], key=odds.__getitem__)
-    again = dict(zip(overruled, read(engine, [*overruled.values()]), strict=True))
-    return [again.get(index, reading) for index, reading in enumerate(readings)]
+            probabilities = defaultdict(float, result.raw.language_probabilities)
+            overruled[index] = result.clip, max([current, *spoken], key=probabilities.__getitem__)
+    again = dict(zip(overruled, run_engine(engine, [*overruled.values()]), strict=True))
+    return [again.get(index, result) for index, result in enumerate(results)]
 
 
-def _spoken_languages(engine: Engine, readings: list[Reading]) -> list[str]:
+def _spoken_languages(engine: Engine, results: list[ClipResult], known: Sequence[str]) -> list[str]:
     """The main language, then those that some clip is sure of."""
     votes: dict[str, float] = defaultdict(float)
-    sure: dict[str, list[Reading]] = defaultdict(list)
+    sure: dict[str, list[ClipResult]] = defaultdict(list)
     previous = None
-    for reading in readings:
-        language, odds = reading.heard.language, reading.heard.odds
-        if language is None or reading.heard.not_speech:
+    for result in results:
+        language, probabilities = result.language, result.raw.language_probabilities
+        if language is None or result.raw.not_speech:
             continue
-        votes[language] += odds.get(language, 1) * reading.clip.seconds
-        # Where an engine gives no odds, it takes two clips in a row.
-        convincing = odds.get(language, 0) >= _SURE if odds else language == previous
-        if convincing and reading.clip.seconds >= _SHORTEST_SWITCH:
-            sure[language].append(reading)
+        votes[language] += probabilities.get(language, 1) * result.clip.seconds
+        # Where an engine gives no probabilities, it takes two clips in a row.
+        is_sure = probabilities.get(language, 0) >= _SURE if probabilities else language == previous
+        if is_sure and result.clip.seconds >= _SHORTEST_SWITCH:
+            sure[language].append(result)
         previous = language
-    if not votes:
-        return []
-    main = max(votes, key=votes.__getitem__)
-    return [main, *(code for code in sure if code != main and _holds_up(engine, sure[code], main))]
+    spoken = [*known] or sorted(votes, key=votes.__getitem__)[-1:]
+    new = (code for code in sure if code not in spoken)
+    return spoken + [code for code in new if _scores_better(engine, sure[code], spoken[0])]
 
 
-def _holds_up(engine: Engine, readings: list[Reading], main: str) -> bool:
+def _scores_better(engine: Engine, results: list[ClipResult], main: str) -> bool:
     """An accent can pass for a language, but then the text is likelier in the main one."""
-    witnesses = sorted(readings, key=lambda reading: -reading.clip.seconds)[:_WITNESSES]
-    others = read(engine, [(witness.clip, main) for witness in witnesses])
-    return sum(r.heard.score for r in witnesses) >= sum(r.heard.score for r in others)
+    longest = sorted(results, key=lambda result: -result.clip.seconds)[:_CLIPS_COMPARED]
+    in_main = run_engine(engine, [(result.clip, main) for result in longest])
+    return sum(r.raw.score for r in longest) >= sum(r.raw.score for r in in_main)
 
 
-def _separate(engine: Engine, readings: list[Reading], spoken: set[str]) -> list[Reading]:
+def _split_mixed(engine: Engine, results: list[ClipResult], spoken: set[str]) -> list[ClipResult]:
     """Halve each clip in which a second language shows. One that is `spoken` need show less."""
-    separated = []
-    for reading in readings:
+    split = []
+    for result in results:
         mixed = any(
-            code != reading.heard.language and odds >= (_POSSIBLE if code in spoken else _LIKELY)
-            for code, odds in reading.heard.odds.items()
+            probability >= (_SPLIT_FOR_SPOKEN if code in spoken else _SPLIT_FOR_NEW)
+            for code, probability in result.raw.language_probabilities.items()
+            if code != result.language
         )
-        if mixed and len(reading.clip.stretches) > 1:
-            halves = read(engine, [(half, None) for half in reading.clip.halves()])
-            separated += _separate(engine, halves, spoken)
+        if mixed and len(result.clip.stretches) > 1:
+            halves = run_engine(engine, [(half, None) for half in result.clip.halves()])
+            split += _split_mixed(engine, halves, spoken)
         else:
-            separated.append(reading)
-    return separated
+            split.append(result)
+    return split

@@ -1,70 +1,80 @@
-"""Run any engine over recordings: slice, hear, settle the language, and retry what went wrong."""
+"""Run one engine over recordings: pack, recognise, settle the language, and retry faults."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from itertools import chain
 
-from transcriber.asr import faults
-from transcriber.asr.engine import Engine
+from transcriber.asr import checks
+from transcriber.asr.clips import Clip, pack
+from transcriber.asr.engines.base import Engine
 from transcriber.asr.languages import settle_languages
-from transcriber.asr.reading import Reading, read
-from transcriber.asr.speech import find_speech, pack
-from transcriber.audio import Samples
-from transcriber.transcript import Notice, Segment, Word, join
+from transcriber.asr.results import ClipResult, run_engine
+from transcriber.transcript import Notice, Word
 
-_RETRY_DEPTH = 3
+_RETRY_DEPTH = 3  # halvings of a faulty clip
+
+
+@dataclass
+class Recognition:
+    """What was said in one channel of a recording."""
+
+    words: list[Word] = field(default_factory=list)
+    languages: Counter[str] = field(default_factory=Counter)  # in words
+    engines: Counter[Engine] = field(default_factory=Counter)  # in words
+    warnings: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Recognition:
-    segments: list[Segment]
-    words: list[Word]
-    languages: Counter[str]  # in words
-    warnings: list[Notice]
+class Speech:
+    """Speech of one recording that an engine is to recognise."""
+
+    whole: Clip
+    language: str | None  # None: to be detected
+    spoken: Sequence[str] = ()  # languages known from the rest of the recording, the main one first
 
 
-def recognize(
-    engine: Engine, recordings: Sequence[Samples], language: str | None = None, threads: int = 0
-) -> list[Recognition]:
-    """Short recordings share the engine's batches, but nothing else."""
-    clips = [pack(one, find_speech(one, threads), engine.clip_seconds) for one in recordings]
-    jobs = [(clip, language) for group in clips for clip in group]
-    readings = iter(read(engine, jobs, "recognising"))
-    groups = [[next(readings) for _ in group] for group in clips]
-    if language is None:
-        groups = [settle_languages(engine, group) for group in groups]
-    mended = iter(_mend(engine, [reading for group in groups for reading in group], _RETRY_DEPTH))
-    return [_collect([part for _ in group for part in next(mended)]) for group in groups]
+def recognize(engine: Engine, speech: Sequence[Speech]) -> list[list[ClipResult]]:
+    """The results for each recording. Short recordings share batches, but nothing else."""
+    requests = [[(c, one.language) for c in pack(one.whole, engine.clip_seconds)] for one in speech]
+    results = iter(run_engine(engine, [*chain.from_iterable(requests)], "recognising"))
+    groups = [[next(results) for _ in group] for group in requests]
+    groups = [
+        group if one.language else settle_languages(engine, group, one.spoken)
+        for one, group in zip(speech, groups, strict=True)
+    ]
+    retried = iter(retry_faults(engine, [result for group in groups for result in group]))
+    return [[part for _ in group for part in next(retried)] for group in groups]
 
 
-def _mend(engine: Engine, readings: list[Reading], depth: int) -> list[list[Reading]]:
-    """For each reading, itself or a better one of its parts: a fault rarely survives a new cut."""
-    faulty = [r for r in readings if depth and r.trouble and len(r.clip.stretches) > 1]
+def retry_faults(
+    engine: Engine, results: list[ClipResult], depth: int = _RETRY_DEPTH
+) -> list[list[ClipResult]]:
+    """For each result, itself or better ones of its parts: a fault rarely survives a new cut."""
+    faulty = [r for r in results if depth and r.faulty_seconds and len(r.clip.stretches) > 1]
     if not faulty:
-        return [[reading] for reading in readings]
-    jobs = [(half, r.heard.language) for r in faulty for half in r.clip.halves()]
+        return [[result] for result in results]
+    requests = [(half, r.language) for r in faulty for half in r.clip.halves()]
     # If one new cut did not help, the vocabulary itself may be what leads the model astray.
-    again = read(engine, jobs, biased=depth == _RETRY_DEPTH)
-    halves = iter(_mend(engine, again, depth - 1))
-    retried = {reading: next(halves) + next(halves) for reading in faulty}
+    again = run_engine(engine, requests, use_vocabulary=depth == _RETRY_DEPTH)
+    halves = iter(retry_faults(engine, again, depth - 1))
+    retried = {result: next(halves) + next(halves) for result in faulty}
     return [
-        min([r], retried.get(r, [r]), key=lambda parts: sum(part.trouble for part in parts))
-        for r in readings
+        min([r], retried.get(r, [r]), key=lambda parts: sum(p.faulty_seconds for p in parts))
+        for r in results
     ]
 
 
-def _collect(readings: list[Reading]) -> Recognition:
-    result = Recognition([], [], Counter(), [])
-    for reading in readings:
-        result.warnings.extend(
-            Notice("missing_text", "Text may be missing", span) for span in reading.holes
-        )
-        result.warnings.extend(
-            Notice("looping_text", "Text may be looping", span) for span in reading.loops
-        )
-        if words := faults.without_echoes(reading.words):
-            result.words.extend(words)
-            result.segments.append(Segment(join(words), words[0].start, words[-1].end))
-            if reading.heard.language:
-                result.languages[reading.heard.language] += len(words)
-    return replace(result, warnings=sorted(result.warnings, key=lambda w: w.span or ()))
+def collect(results: list[ClipResult]) -> Recognition:
+    """Join a recording's results, and warn of the faults that are left."""
+    found = Recognition()
+    for result in sorted(results, key=lambda result: result.clip.span):
+        found.warnings += [Notice("missing_text", "Text may be missing", s) for s in result.holes]
+        found.warnings += [Notice("looping_text", "Text may be looping", s) for s in result.loops]
+        if words := checks.without_repeats(result.words):
+            found.words += words
+            found.engines[result.engine] += len(words)
+            if result.language:
+                found.languages[result.language] += len(words)
+    found.warnings.sort(key=lambda warning: warning.span or ())
+    return found

@@ -1,37 +1,124 @@
-"""The loaded speech models, as the pipeline sees them."""
+"""The speech models that the options call for, as the pipeline sees them."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
-from transcriber.asr.load import load_engine
-from transcriber.asr.recognition import Recognition, recognize
-from transcriber.audio import Samples
+from transcriber import progress
+from transcriber.asr.auto import AutoRecognizer, Probabilities
+from transcriber.asr.clips import Clip, whole_clip
+from transcriber.asr.detection import find_speech
+from transcriber.asr.engines.base import Engine, LanguageIdentifier
+from transcriber.asr.engines.registry import Model, choose_model
+from transcriber.asr.recognition import Recognition, Speech, collect, recognize
+from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
+from transcriber.models.catalogue import PARAKEET_LANGUAGES, EngineName
+from transcriber.models.store import DownloadError
 from transcriber.settings import Settings
+
+_IDENTIFIER = "tiny"  # it adds a twentieth to Parakeet's time; `base` would add an eighth
+_IDENTIFIED_SAMPLES = 8 * RATE  # of a clip; more is no more accurate
 
 
 class Recognizer:
-    """Loads the models that the options call for, and turns recordings into timed words."""
+    """Loads the speech models, and turns recordings into timed words."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.engine, self.name = load_engine(settings)
-        self.has_word_times = self.engine.has_word_times
-        known = self.engine.languages
-        if settings.language and known and settings.language not in known:
+        self.notes: list[str] = []  # for the user, once in a run
+        self._engines: dict[Model, Engine] = {}
+        self._failures: dict[Model, DownloadError] = {}
+        self._model = choose_model(settings.model, settings, cast(EngineName, settings.engine))
+        self._auto: AutoRecognizer | None = None
+        self._spare: list[Model] = []  # loaded only when they are needed
+        is_auto = settings.model == "auto" and not settings.engine
+        if is_auto and (settings.language or "en") in PARAKEET_LANGUAGES:
+            self._load_auto()
+        engine = self._load(self._model)
+        if not self._auto and self._model.engine == "onnxruntime":
+            self._auto = AutoRecognizer(engine, settings.language)
+        self.name, self.has_word_times = str(self._model), engine.has_word_times
+        if settings.language and engine.languages and settings.language not in engine.languages:
             raise ModelError(
                 f"{self.name} does not know language={settings.language}; "
-                f"it knows {' '.join(sorted(known))}"
+                f"it knows {' '.join(sorted(engine.languages))}"
             )
-        self.notes: list[str] = []  # for the user, once in a run
-        if settings.vocabulary and not self.engine.takes_vocabulary:
-            self.notes.append(f"{self.name} cannot use a vocabulary; a [replace] table would work.")
+        if ignored := engine.ignored_terms:
+            self.notes.append(
+                f"{self.name} cannot use {len(ignored)} of the vocabulary's terms, starting with "
+                f"{ignored[0]}; a [replace] table would work."
+            )
 
     def fetch_all(self) -> None:
         """Fetch the models that would otherwise be fetched when they are first needed."""
+        if self._failures:
+            raise next(iter(self._failures.values()))
+        for model in self._spare:
+            model.load()
 
     def recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
-        return recognize(self.engine, recordings, self.settings.language, self.settings.threads)
+        language, threads = self.settings.language, self.settings.threads
+        speech = [whole_clip(samples, find_speech(samples, threads)) for samples in recordings]
+        if self._auto:
+            return list(map(collect, self._auto.recognize(speech)))
+        results = recognize(self._load(self._model), [Speech(whole, language) for whole in speech])
+        return list(map(collect, results))
 
     def describe(self, recognitions: Sequence[Recognition]) -> str:
-        """The models that produced these results, for a transcript's header."""
-        return self.name
+        """The models that wrote these results, the busiest first, for a transcript's header."""
+        words = sum((recognition.engines for recognition in recognitions), Counter[Engine]())
+        names = {engine: str(model) for model, engine in self._engines.items()}
+        return ", ".join(names[engine] for engine, _ in words.most_common()) or self.name
+
+    def _load_auto(self) -> None:
+        whisper, settings = self._model, self.settings
+        precision = settings.compute_type if settings.compute_type == "float32" else None
+        parakeet = choose_model("parakeet-v3", replace(settings, compute_type=precision))
+        try:
+            engine = self._load(parakeet)
+        except DownloadError as error:
+            self.notes.append(f"Using Whisper alone: {error}")
+            return
+        identifier = choose_model(_IDENTIFIER, replace(settings, vocabulary=()))
+        if not settings.language:
+            identifier = identifier if self._try_load(identifier, required=False) else whisper
+            self._load(identifier)
+        self._model, self._spare = parakeet, [whisper, identifier]
+        self._auto = AutoRecognizer(
+            engine,
+            settings.language,
+            lambda clips: self._identify(identifier, clips),
+            lambda required: self._try_load(whisper, required),
+        )
+
+    def _load(self, model: Model) -> Engine:
+        if model in self._failures:
+            raise self._failures[model]
+        if model not in self._engines:
+            try:
+                self._engines[model] = model.load()
+            except DownloadError as error:
+                self._failures[model] = error
+                raise
+        return self._engines[model]
+
+    def _try_load(self, model: Model, required: bool) -> Engine | None:
+        try:
+            return self._load(model)
+        except DownloadError:
+            if required:
+                raise
+            return None
+
+    def _identify(self, model: Model, clips: Sequence[Clip]) -> list[Probabilities]:
+        found: dict[Clip, Probabilities] = {}
+        ordered = sorted(clips, key=lambda clip: clip.seconds)  # a batch is padded to its longest
+        while len(found) < len(ordered):
+            progress.report("naming the language", len(found) / len(ordered))
+            engine = cast(LanguageIdentifier, self._load(model))
+            batch = ordered[len(found) :][: engine.batch_size]
+            samples = [clip.samples()[:_IDENTIFIED_SAMPLES] for clip in batch]
+            found |= zip(batch, engine.identify(samples), strict=True)
+        return [found[clip] for clip in clips]

@@ -2,38 +2,40 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from transcriber.transcript import Word
+from transcriber.transcript import UNSPACED, Word
 
 SHORTEST = 0.01  # seconds
-_LONGEST = 2.0
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LONGEST = 2.0  # seconds
 _STARTS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
 _OPENING = "\"'“„«¿¡([{「『—–-$#"
 
 
-def assemble(pieces: Iterable[Word]) -> list[Word]:
+def assemble(tokens: Iterable[Word]) -> list[Word]:
     """Join tokens into words. Punctuation stays with its word, and adds no time to it."""
     words: list[Word] = []
     waiting: list[Word] = []  # spaces and opening marks, for the word that follows
-    for piece in pieces:
-        spoken = any(character.isalnum() for character in piece.text)
-        new = bool(waiting or not words or _STARTS_WORD.match(piece.text))
+    for token in tokens:
+        spoken = any(character.isalnum() for character in token.text)
+        new = bool(waiting or not words or _STARTS_WORD.match(token.text))
         if new and spoken:
-            text = "".join(part.text for part in (*waiting, piece))
-            words.append(Word(text, piece.start, piece.end))
+            text = "".join(part.text for part in (*waiting, token))
+            words.append(replace(token, text=text))
             waiting = []
-        elif new and (waiting or not words or not piece.text.strip().strip(_OPENING)):
-            waiting.append(piece)
+        elif new and (waiting or not words or not token.text.strip().strip(_OPENING)):
+            waiting.append(token)
         else:
             last = words[-1]
-            words[-1] = Word(last.text + piece.text, last.start, piece.end if spoken else last.end)
+            words[-1] = replace(last, text=last.text + token.text)
+            if spoken:
+                score = last.log_probability + token.log_probability
+                words[-1] = replace(words[-1], end=token.end, log_probability=score)
     if words:
         first, rest = words[0], "".join(part.text for part in waiting).rstrip()
         if not _STARTS_WORD.match(first.text):  # or it would run on from the clip before
-            words[0] = Word(f" {first.text}", first.start, first.end)
-        words[-1] = Word(words[-1].text + rest, words[-1].start, words[-1].end)
+            words[0] = replace(first, text=f" {first.text}")
+        words[-1] = replace(words[-1], text=words[-1].text + rest)
     return words
 
 
@@ -49,7 +51,7 @@ def repair(words: list[Word], start: float, end: float) -> list[Word]:
         previous = floor  # rounding can put `begins` a hair before it
         next_start = words[index + 1].start if remaining else end
         floor = max(min(word.end, next_start, begins + _LONGEST, ceiling), begins + shortest)
-        repaired.append(Word(word.text, max(begins, previous), floor))
+        repaired.append(Word(word.text, max(begins, previous), floor, word.log_probability))
     return repaired
 
 

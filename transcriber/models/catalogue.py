@@ -1,14 +1,16 @@
 """The catalogue: which models exist, and what they are good for."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Literal
 
-from transcriber.errors import OptionError
+EngineName = Literal["faster-whisper", "onnx-asr", "onnxruntime", "openvino"]
 
-WHISPER_ENGINES = ("faster-whisper", "openvino")
+PARAKEET_REPO = "nvidia/parakeet-tdt-0.6b-v3"
+REVISIONS = {PARAKEET_REPO: "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"}
 SEGMENTATION_REPO = "csukuangfj/sherpa-onnx-pyannote-segmentation-3-0"
 EMBEDDING_REPO = "csukuangfj/speaker-embedding-models"
 _EUROPEAN = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
+PARAKEET_LANGUAGES = frozenset(_EUROPEAN.split())
 # onnx-asr's models do not say which languages they know, but their names do.
 _ONNX_ASR_LANGUAGES = {
     "gigaam-v": "ru",
@@ -20,23 +22,27 @@ _ONNX_ASR_LANGUAGES = {
     "canary-1b-v2": _EUROPEAN,
     "parakeet": "en",
 }
-_ONNX_ASR_PREFIXES = (
-    *("gigaam-", "nemo-", "parakeet-"),
-    *("istupakov/", "alphacep/", "t-tech/", "onnx-community/"),
-)
 
 
 @dataclass(frozen=True)
 class SpeechModel:
-    sources: dict[str, str]  # engine -> hub id, or onnx-asr's name; the first is the default
+    """A speech model that has a short name."""
+
+    sources: dict[EngineName, str]  # engine -> hub id, or onnx-asr's name; the first is the default
     languages: str
     megabytes: int  # of the download, roughly
     licence: str
 
 
+def whisper_sources(size: str) -> dict[EngineName, str]:
+    return {
+        "faster-whisper": f"openai/whisper-{size}",
+        "openvino": f"OpenVINO/whisper-{size}-int8-ov",
+    }
+
+
 def _whisper(size: str, megabytes: int, licence: str = "Apache-2.0") -> SpeechModel:
-    repos = (f"openai/whisper-{size}", f"OpenVINO/whisper-{size}-int8-ov")
-    return SpeechModel(dict(zip(WHISPER_ENGINES, repos, strict=True)), "99", megabytes, licence)
+    return SpeechModel(whisper_sources(size), "99", megabytes, licence)
 
 
 CATALOGUE = {
@@ -49,13 +55,18 @@ CATALOGUE = {
     "gigaam-v3": SpeechModel({"onnx-asr": "gigaam-v3-e2e-rnnt"}, "ru", 900, "MIT"),
     "gigaam-v3-ctc": SpeechModel({"onnx-asr": "gigaam-v3-ctc"}, "ru", 900, "MIT"),
     "parakeet-v3": SpeechModel(
-        {"onnx-asr": "nemo-parakeet-tdt-0.6b-v3"}, "25 European", 2500, "CC BY 4.0"
+        {"onnxruntime": PARAKEET_REPO, "onnx-asr": "nemo-parakeet-tdt-0.6b-v3"},
+        "25 European",
+        2500,
+        "CC BY 4.0",
     ),
 }
 
 
 @dataclass(frozen=True)
 class PinnedFile:
+    """A diarization model: one file at one revision."""
+
     name: str  # in a models folder
     repo: str
     revision: str
@@ -104,33 +115,6 @@ EMBEDDINGS = {
         "see NVIDIA's card",
     ),
 }
-
-
-def engine_for(model: str) -> str:
-    """The engine that a name, hub id or folder calls for."""
-    if model in CATALOGUE:
-        return next(iter(CATALOGUE[model].sources))
-    if (folder := Path(model)).is_absolute():
-        if (folder / "openvino_encoder_model.xml").exists():
-            return "openvino"
-        return "onnx-asr" if any(folder.rglob("*.onnx")) else "faster-whisper"
-    if model.startswith("OpenVINO/") or model.endswith("-ov"):
-        return "openvino"
-    return "onnx-asr" if model.startswith(_ONNX_ASR_PREFIXES) else "faster-whisper"
-
-
-def source_for(model: str, engine: str) -> str:
-    """What `engine` knows the model as: a hub id, one of onnx-asr's names, or a folder."""
-    if model in CATALOGUE:
-        sources = CATALOGUE[model].sources
-        if engine not in sources:
-            raise OptionError(f"model={model} runs on {' or '.join(sources)}, not on {engine}")
-        return sources[engine]
-    if engine == "onnx-asr" or Path(model).is_absolute() or "/" in model:
-        return model
-    if model.endswith(".en") or model in ("large-v2", "large-v3-turbo"):
-        return _whisper(model, 0).sources[engine]
-    raise OptionError(f"unknown model {model}: use a hub id, a folder, or {', '.join(CATALOGUE)}")
 
 
 def onnx_asr_languages(name: str) -> frozenset[str] | None:

@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from transcriber.errors import ModelError
 
+Runtime = Literal["ctranslate2", "onnxruntime", "openvino"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -67,14 +68,25 @@ def onnx_options(threads: int) -> Any:
     return options
 
 
+def onnx_session(path: Path, device: str, threads: int) -> Any:
+    """A session for a graph whose inputs vary in length."""
+    from onnxruntime import InferenceSession
+
+    options = onnx_options(threads)
+    options.enable_mem_pattern = False  # it would allocate a block for every new length
+    # Idle threads that spin would take the cores from the session that runs next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return InferenceSession(path, options, onnx_providers(device))
+
+
 def onnx_providers(device: str) -> list[Any]:
     # Inputs vary in length, and the default search would time every kernel anew for each.
     cuda = ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"})
     return [cuda, "CPUExecutionProvider"] if device == "cuda" else ["CPUExecutionProvider"]
 
 
-def choose_device(asked: str, runtime: str) -> str:
-    """The device that `runtime` (ctranslate2, onnxruntime or openvino) will run on."""
+def choose_device(asked: str, runtime: Runtime) -> str:
+    """The device that `runtime` will run on."""
     gpu, usable = _GPUS[runtime]
     if asked == "cpu":
         return "cpu"
@@ -121,7 +133,7 @@ def _openvino_has_gpu() -> bool:
     return bool(cards) and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME")
 
 
-_GPUS: dict[str, tuple[str, Callable[[], bool]]] = {
+_GPUS: dict[Runtime, tuple[str, Callable[[], bool]]] = {
     "ctranslate2": ("cuda", _ctranslate2_has_cuda),
     "onnxruntime": ("cuda", _onnxruntime_has_cuda),
     "openvino": ("gpu", _openvino_has_gpu),

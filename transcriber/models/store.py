@@ -16,9 +16,13 @@ from filelock import FileLock
 
 from transcriber import progress
 from transcriber.errors import ModelError, describe
-from transcriber.models.catalogue import PinnedFile
+from transcriber.models.catalogue import REVISIONS, PinnedFile
 
 _MANIFEST = "checksums.json"
+
+
+class DownloadError(ModelError):
+    """A model is not on this machine, and cannot be fetched."""
 
 
 def cache_folder() -> Path:
@@ -42,6 +46,14 @@ def local_model(name: str, models_dir: Path | None) -> Path | None:
 
 def entry(key: str) -> Path:
     return cache_folder() / key.replace("/", "--")
+
+
+def key(source: str, variant: str, models_dir: Path | None) -> str:
+    """The cache's name for a conversion. A model on disk may change, so its time counts."""
+    if not (local := local_model(source, models_dir)):
+        return f"{source}-{variant}"
+    newest = max((path.stat().st_mtime_ns for path in local.glob("model*")), default=0)
+    return f"{local.name}-{newest}-{variant}"
 
 
 def is_present(source: str, models_dir: Path | None) -> bool:
@@ -125,6 +137,28 @@ def snapshot(repo: str, patterns: list[str], models_dir: Path | None) -> Path:
     return folder
 
 
+@contextmanager
+def checkpoint(source: str, patterns: list[str], models_dir: Path | None) -> Iterator[Path]:
+    """The folder of a model that is to be converted. A download is deleted once it has been."""
+    if local := local_model(source, models_dir):
+        yield local
+        return
+    from huggingface_hub import constants, snapshot_download
+
+    folder, revision = entry(f"{source}.download"), REVISIONS.get(source)
+    with _downloading(Path(source).name, f"{constants.ENDPOINT}/{source}", models_dir) as options:
+        snapshot_download(
+            source, revision=revision, allow_patterns=patterns, local_dir=folder, **options
+        )
+        # Offline, the client returns whatever an interrupted download left.
+        if not all(any(folder.glob(pattern)) for pattern in patterns):
+            raise ModelError("some of its files are missing")
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def link_files(source: Path, target: Path) -> None:
     """Give `target` the files of a snapshot, without a second copy where the disk allows it."""
     for path in (path for path in source.rglob("*") if path.is_file()):
@@ -159,7 +193,7 @@ def _downloading(name: str, address: str, models_dir: Path | None) -> Iterator[d
     try:
         yield {"tqdm_class": Bar}
     except Exception as error:
-        raise ModelError(
+        raise DownloadError(
             f"cannot download {name} from {address} ({describe(error).split('. ')[0]}). "
             f"Fetch it another way and put it in {models_folder(models_dir)} under that name."
         ) from error

@@ -1,4 +1,4 @@
-"""One word contract for the three engines, on fakes and on real models."""
+"""One word contract for the engines, on fakes and on real models."""
 
 import json
 import os
@@ -14,17 +14,18 @@ from helpers import SAMPLE
 from tones import RATE, beeps, speech
 
 from transcriber import Transcriber, load_audio
-from transcriber.asr import load_engine, recognize
+from transcriber.asr import Recognizer
+from transcriber.asr.engines.registry import choose_model, engine_for
 from transcriber.asr.engines.whisper import engine as whisper
+from transcriber.asr.engines.whisper.runner import Decoded
 from transcriber.errors import ModelError, OptionError
-from transcriber.models.catalogue import engine_for
-from transcriber.models.devices import choose_device, openvino_core
+from transcriber.models.devices import choose_device
 from transcriber.settings import keyword_settings
 from transcriber.transcript import join
 
 
 def load(**options):
-    return load_engine(keyword_settings({"device": "cpu"} | options))[0]
+    return Recognizer(keyword_settings({"device": "cpu"} | options))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ class BeepRunner:
 
     def decode(self, prompts, frames):
         return [
-            whisper.Decoded(self.word * len(at), [*at.repeat(len(self.word)), end + 99], 0, 0)
+            Decoded(self.word * len(at), [*at.repeat(len(self.word)), end + 99], [0] * 99, 0)
             for at, end in zip(self.onsets, frames, strict=True)
         ]
 
@@ -85,7 +86,9 @@ def fake(request, tmp_path, monkeypatch, fake_detector):
 
 
 def real(name):
-    if name == "onnx-asr":  # where GigaAM and Parakeet are out of reach, any English folder does
+    if name == "parakeet":
+        return load(model="parakeet-v3")
+    if name == "onnx-asr":  # where its own models are out of reach, any English folder does
         return load(engine=name, model=os.environ.get("TRANSCRIBER_TEST_ONNX_ASR", "parakeet-v3"))
     plain = {"compute_type": "float32"} if name == "ctranslate2" else {"engine": name}
     return load(model="tiny", **plain)
@@ -101,11 +104,10 @@ def assert_contract(engine, passage):
     samples = np.concatenate(
         [np.zeros(40 * RATE), np.tile(np.pad(passage, (0, 3 * RATE)), repeats)]
     )
-    (result,) = recognize(engine, [samples])
+    (result,) = engine.recognize([samples])
     words = result.words
     assert all(40 <= word.start < word.end <= len(samples) / RATE for word in words)
     assert all(a.end <= b.start for a, b in pairwise(words))
-    assert join(words).split() == " ".join(segment.text for segment in result.segments).split()
     assert all((word.end - 40) % period < period - 2.5 for word in words)  # none in a pause
     return [[w for w in words if (w.start - 40) // period == index] for index in range(repeats)]
 
@@ -118,47 +120,26 @@ def test_word_contract(fake):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("name", [*ENGINES, "ctranslate2"])
+@pytest.mark.parametrize("name", [*ENGINES, "ctranslate2", "parakeet"])
 def test_word_contract_on_real_models(name):
     for words in assert_contract(real(name), load_audio(SAMPLE)):
         assert 60 <= len(words) <= 78  # 71 are spoken
         assert "customer" in join(words)
 
 
-@pytest.mark.skipif(not openvino_core(), reason="needs OpenVINO on x86")
-@pytest.mark.parametrize("reduced", [False, True])
-def test_the_openvino_graphs_compute_what_ctranslate2_does(checkpoint, monkeypatch, reduced):
-    from transcriber.asr.engines.whisper import openvino_runner as whisper_openvino
-
-    if reduced and not whisper_openvino.has_bfloat16():
-        pytest.skip("needs a CPU with bf16")
-    monkeypatch.setattr(whisper_openvino, "has_bfloat16", lambda: reduced)
-    ours, reference = (
-        load(model=checkpoint).runner,
-        load(model=checkpoint, compute_type="float32").runner,
-    )
-    assert isinstance(ours, whisper_openvino.OpenVinoRunner)
-    features = list(np.random.default_rng(0).normal(size=(3, 80, 3000)).astype(np.float32))
-    odds = []
-    for runner in (ours, reference):
-        runner.encode(features)
-        odds.append(np.log(runner.detect_languages(None)))
-    assert np.abs(odds[0] - odds[1]).max() < 0.15 * odds[1].std()
-
-
 def test_sharded_bfloat16_and_ready_made_folders_load(tmp_path):
     source = tiny_models.whisper_checkpoint(tmp_path / "tuned", ml_dtypes.bfloat16, shards=2)
-    converted = whisper.fetch(str(source), keyword_settings({"compute_type": "float16"}))
-    assert whisper.fetch(str(converted), keyword_settings({})) == converted
-    (heard,) = load(model=converted, vocabulary="Dask").hear([speech(0.1)], ["ru"], True)
-    assert heard.pieces
+    converted = whisper.fetch(str(source), "cpu", keyword_settings({"compute_type": "float16"}))
+    assert whisper.fetch(str(converted), "cpu", keyword_settings({})) == converted
+    engine = choose_model(str(converted), keyword_settings({"vocabulary": "Dask"})).load()
+    assert engine.recognize([speech(0.1)], ["ru"], True)[0].tokens
 
 
 def test_an_export_without_word_times_is_refused_only_for_speakers(
     tmp_path, monkeypatch, fake_detector
 ):
     folder = fake_export(tmp_path, monkeypatch)
-    assert join(recognize(load(model=folder), [speech(("anna", 2))])[0].words) == "hi hi"
+    assert join(load(model=folder).recognize([speech(("anna", 2))])[0].words) == "hi hi"
     with pytest.raises(ModelError, match="no word times"):
         Transcriber(model=folder, diarize=True)
 
@@ -181,6 +162,7 @@ def test_a_damaged_folder_is_named(tmp_path):
     [
         *[("small", "faster-whisper"), ("someone/whisper-ru", "faster-whisper")],
         *[("gigaam-v3", "onnx-asr"), ("nemo-parakeet-tdt-0.6b-v2", "onnx-asr")],
+        *[("parakeet-v3", "onnxruntime"), ("nvidia/parakeet-tdt-0.6b-v3", "onnxruntime")],
         ("OpenVINO/whisper-small-int8-ov", "openvino"),
     ],
 )

@@ -10,7 +10,7 @@ import onnx_asr
 from onnx_asr.loader import create_asr_resolver
 from onnx_asr.resolver import model_repos
 
-from transcriber.asr.engine import Heard
+from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
@@ -23,7 +23,7 @@ from transcriber.transcript import Word
 _LONGEST_TOKEN = 0.24  # seconds; the models give only starts
 
 
-def fetch(source: str, settings: Settings) -> Path:
+def fetch(source: str, device: str, settings: Settings) -> Path:
     if local := store.local_model(source, settings.models_dir):
         return local
     repo = source if "/" in source else model_repos.get(source)
@@ -64,32 +64,37 @@ def load(source: str, folder: Path, device: str, settings: Settings) -> "OnnxAsr
         providers=onnx_providers(device),
     )
     languages = onnx_asr_languages(Path(source).name if Path(source).is_absolute() else source)
-    return OnnxAsr(model.with_timestamps(), device, languages or onnx_asr_languages(name))
+    return OnnxAsr(
+        model.with_timestamps(), device, languages or onnx_asr_languages(name), settings.vocabulary
+    )
 
 
 class OnnxAsr:
-    takes_vocabulary = False
+    """Any model that the onnx-asr library loads."""
+
     clip_seconds = 20.0
 
-    def __init__(self, model: Any, device: str, languages: frozenset[str] | None) -> None:
-        self.model, self.device, self.languages = model, device, languages
+    def __init__(
+        self, model: Any, device: str, languages: frozenset[str] | None, terms: Sequence[str]
+    ) -> None:
+        self.model, self.languages, self.ignored_terms = model, languages, terms
         self.batch_size = 1 if device == "cpu" else 8
         self.has_word_times = model.recognize(np.zeros(RATE, np.float32)).timestamps is not None
 
-    def hear(
-        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
-    ) -> list[Heard]:
+    def recognize(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
+    ) -> list[EngineResult]:
         only = next(iter(self.languages)) if self.languages and len(self.languages) == 1 else None
         # These models name no language, so one was either given for all clips or for none.
         options = {"language": languages[0]} if languages[0] else {}
         padded = [np.pad(clip, (0, max(0, RATE - len(clip)))) for clip in clips]
         return [
-            Heard(_pieces(result, len(clip) / RATE), languages[0] or only)
+            EngineResult(_tokens(result, len(clip) / RATE), languages[0] or only)
             for clip, result in zip(clips, self.model.recognize(padded, **options), strict=True)
         ]
 
 
-def _pieces(result: Any, seconds: float) -> list[Word]:
+def _tokens(result: Any, seconds: float) -> list[Word]:
     if result.timestamps is None:
         return spread(result.text, seconds)
     starts = [*result.timestamps, seconds]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import openvino_genai
 
-from transcriber.asr.engine import Heard
+from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
@@ -17,7 +17,7 @@ from transcriber.settings import Settings
 from transcriber.transcript import Word
 
 
-def fetch(source: str, settings: Settings) -> Path:
+def fetch(source: str, device: str, settings: Settings) -> Path:
     if settings.compute_type not in (None, "int8", "float32"):
         raise OptionError("engine=openvino runs at its export's precision; leave out compute_type")
     patterns = ["*.json", "openvino_*.xml", "openvino_*.bin"]
@@ -33,13 +33,15 @@ def load(source: str, folder: Path, device: str, settings: Settings) -> "OpenVin
 
 
 class OpenVinoWhisper:
-    takes_vocabulary = True
+    """An export of Whisper for openvino-genai."""
+
+    ignored_terms: Sequence[str] = ()
     clip_seconds = 29.5  # a full window would be followed by a second, empty one
     batch_size = 1
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
         config = json.loads((folder / "generation_config.json").read_bytes())
-        self.device, self.has_word_times = device, bool(config.get("alignment_heads"))
+        self.has_word_times = bool(config.get("alignment_heads"))
         self.multilingual = config.get("is_multilingual", True)
         tokens = config["lang_to_id"] if self.multilingual else ["<|en|>"]
         self.languages: frozenset[str] | None = frozenset(token[2:-2] for token in tokens)
@@ -51,25 +53,25 @@ class OpenVinoWhisper:
         )
         self.hotwords = ", ".join(settings.vocabulary)
 
-    def hear(
-        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
-    ) -> list[Heard]:
+    def recognize(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
+    ) -> list[EngineResult]:
         return [
-            self._hear(clip, language, biased)
+            self._recognize(clip, language, use_vocabulary)
             for clip, language in zip(clips, languages, strict=True)
         ]
 
-    def _hear(self, clip: Samples, language: str | None, biased: bool) -> Heard:
+    def _recognize(self, clip: Samples, language: str | None, use_vocabulary: bool) -> EngineResult:
         options: dict[str, object] = {"word_timestamps": self.has_word_times, "max_new_tokens": 224}
         if self.multilingual:
             options |= {"task": "transcribe"} | (
                 {"language": f"<|{language}|>"} if language else {}
             )
-        if self.hotwords and biased:
+        if self.hotwords and use_vocabulary:
             options["hotwords"] = self.hotwords
         result = self.pipeline.generate(np.pad(clip, (0, max(0, RATE - len(clip)))), **options)
         if self.has_word_times:
-            pieces = [Word(word.word, word.start_ts, word.end_ts) for word in result.words or ()]
+            tokens = [Word(word.word, word.start_ts, word.end_ts) for word in result.words or ()]
         else:
-            pieces = spread(result.texts[0], len(clip) / RATE)
-        return Heard(pieces, language or result.language or "en")
+            tokens = spread(result.texts[0], len(clip) / RATE)
+        return EngineResult(tokens, language or result.language or "en")

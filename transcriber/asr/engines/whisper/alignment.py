@@ -1,11 +1,11 @@
-"""Token times from where Whisper's alignment heads listened, by dynamic time warping."""
+"""Token times from the attention of Whisper's alignment heads, by dynamic time warping."""
 
 import numpy as np
 
-from transcriber.audio import Samples
+from transcriber.models.graph import Array
 
 
-def align(attention: list[Samples]) -> list[int]:
+def align(attention: list[Array]) -> list[int]:
     """The first frame of each token, given a heads-by-frames array for each."""
     weights = np.stack(attention)
     weights /= weights.sum(axis=2, keepdims=True) + 1e-20
@@ -17,10 +17,10 @@ def align(attention: list[Samples]) -> list[int]:
     return warp(median.mean(axis=1))
 
 
-def warp(gains: Samples) -> list[int]:
+def warp(gains: Array) -> list[int]:
     """Where each row starts on the best monotone path from corner to corner."""
     sums = np.cumsum(gains, axis=1, dtype=np.float64)
-    entries = sums.copy()  # the worth of entering a row at each frame, less the row's sum before it
+    entries = sums.copy()  # the gain of entering a row at each frame, less the row's sum before it
     moved = np.zeros(gains.shape, bool)
     best = sums[0]
     for row in range(1, len(gains)):

@@ -6,38 +6,24 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from ctranslate2.specs import WhisperSpec
-from safetensors import safe_open
 from tokenizers import Tokenizer
+
+from transcriber.models.checkpoint import Checkpoint
 
 SECONDS_PER_TIME_TOKEN = 0.02
 
 
-class _Checkpoint:
-    """Copies tensors, found by their Transformers names, into a CTranslate2 specification."""
-
-    def __init__(self, folder: Path) -> None:
-        shards = [safe_open(path, "numpy") for path in sorted(folder.glob("model*.safetensors"))]
-        self.places = {
-            name.removeprefix("model."): (shard, name)
-            for shard in shards
-            for name in shard.keys()  # noqa: SIM118  It is not a dict.
-        }
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        """Read on demand and kept at its own width, so that a large model fits a laptop."""
-        shard, stored_as = self.places[name]
-        tensor: np.ndarray = shard.get_tensor(stored_as)
-        return tensor.astype(np.float32) if tensor.dtype == ml_dtypes.bfloat16 else tensor
+class _Checkpoint(Checkpoint):
+    """Copies tensors into a CTranslate2 specification."""
 
     def linear(self, spec: Any, *names: str) -> None:
         weights = [self[f"{name}.weight"] for name in names]
         spec.weight = np.concatenate(weights)
         spec.bias = np.concatenate(
             [
-                self[f"{name}.bias"] if f"{name}.bias" in self.places else 0 * weight[:, 0]
+                self[f"{name}.bias"] if f"{name}.bias" in self else 0 * weight[:, 0]
                 for name, weight in zip(names, weights, strict=True)
             ]
         )
@@ -78,7 +64,7 @@ def convert(source: Path, target: Path, precision: str) -> None:
     checkpoint.linear(spec.encoder.conv2, "encoder.conv2")
     spec.decoder.embeddings.weight = embeddings = checkpoint["decoder.embed_tokens.weight"]
     # Read again if it is tied to the embeddings, because quantizing writes to the array.
-    untied = "proj_out.weight" in checkpoint.places
+    untied = "proj_out.weight" in checkpoint
     spec.decoder.projection.weight = checkpoint[
         "proj_out.weight" if untied else "decoder.embed_tokens.weight"
     ]

@@ -1,4 +1,4 @@
-"""Whisper on CTranslate2: for GPUs, other precisions, and CPUs that OpenVINO does not suit."""
+"""Whisper on CTranslate2: for NVIDIA GPUs, and precisions other than int8."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,13 +7,16 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
-from transcriber.asr.engines.whisper.engine import MAX_TOKENS, Decoded, Probes
-from transcriber.audio import Samples
+from transcriber.asr.engines.whisper.runner import MAX_TOKENS, Decoded, Probes
+from transcriber.models.graph import Array
 from transcriber.settings import Settings
 
 
 class CTranslate2Runner:
+    """Word times take a second pass of the decoder."""
+
     batch_size = 8
+    takes_short_windows = False
 
     def __init__(
         self, folder: Path, tokenizer: Any, suppressed: list[int], device: str, settings: Settings
@@ -27,22 +30,22 @@ class CTranslate2Runner:
         self.tokenizer, self.suppressed = tokenizer, suppressed
         self.mel_bands: int = self.model.n_mels
 
-    def encode(self, features: Sequence[Samples]) -> None:
+    def encode(self, features: Sequence[Array]) -> None:
         self.encoded = self.model.encode(ctranslate2.StorageView.from_array(np.stack(features)))
 
-    def detect_languages(self, spans: Probes | None) -> Samples:
-        if spans is None:
+    def detect_languages(self, probes: Probes | None) -> Array:
+        if probes is None:
             return self._detect(self.encoded)
         on_cpu = self.encoded.to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
         # Repeating a span to the full length is the same as attending to it alone.
-        rows = zip(np.asarray(on_cpu), spans, strict=True)
+        rows = zip(np.asarray(on_cpu), probes, strict=True)
         parts = [np.resize(row[slice(*span)], row.shape) for row, span in rows if span]
         found = self._detect(ctranslate2.StorageView.from_array(np.stack(parts)))
-        odds = np.zeros((len(spans), found.shape[1]))
-        odds[[span is not None for span in spans]] = found
-        return odds
+        probabilities = np.zeros((len(probes), found.shape[1]))
+        probabilities[[span is not None for span in probes]] = found
+        return probabilities
 
-    def _detect(self, encoded: Any) -> Samples:
+    def _detect(self, encoded: Any) -> Array:
         token_id = self.tokenizer.tokenizer.token_to_id
         results = self.model.detect_language(encoded)
         return np.array([[p for _, p in sorted(r, key=lambda x: token_id(x[0]))] for r in results])
@@ -64,5 +67,6 @@ class CTranslate2Runner:
         for result, tokens, aligned in zip(results, texts, alignments, strict=True):
             starts = dict(reversed(aligned.alignments))  # each token's first frame
             times = [starts.get(index, 0) for index in range(len(tokens) + 1)]
-            decoded.append(Decoded(tokens, times, result.scores[0], result.no_speech_prob))
+            scores = result.scores[:1] * len(tokens)  # it gives only their mean
+            decoded.append(Decoded(tokens, times, scores, result.no_speech_prob))
         return decoded

@@ -1,11 +1,10 @@
-"""The default engine: faster-whisper's models, features and tokenizer, greedy and batched."""
+"""Whisper with faster-whisper's models, features and tokenizer, greedy and batched."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Protocol
+from statistics import fmean
 
 import numpy as np
 import tokenizers
@@ -14,49 +13,28 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
 from transcriber import progress
-from transcriber.asr.engine import Heard
+from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.engines.whisper.runner import FRAME_RATE, WINDOW_SECONDS, Decoded, Runner
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models import store
-from transcriber.models.devices import in_parallel, openvino_core
+from transcriber.models.devices import in_parallel
+from transcriber.models.graph import Array
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
-WINDOW_SECONDS = 30
-FRAME_RATE = 50  # of the encoder's output
-MAX_TOKENS = 448
-_VOCABULARY_TOKENS = 150
-_PROBE_FRAMES, _MOST_PROBES = 3 * FRAME_RATE, 7
-_DOUBTFUL, _BEYOND_DOUBT = 0.7, 0.97  # odds; a clip in two languages stays under about 0.9
 _FILES = ["*.json", "vocabulary.txt", "model.bin", "model.safetensors", "model-*.safetensors"]
+_VOCABULARY_TOKENS = 150  # of the 448 in Whisper's context; a clip's text needs the rest
 
-Probes = Sequence[tuple[int, int] | None]  # a span of frames for each clip that is in question
+# Tuned values.
+_PROBE_FRAMES, _MOST_PROBES = 3 * FRAME_RATE, 7  # parts of a clip whose language is judged apart
+_PROBE_BELOW = 0.97  # language probability; a clip in two languages stays under about 0.9
+_AVERAGE_PROBES_BELOW = 0.7  # language probability at which the whole clip no longer decides
 
-
-@dataclass(frozen=True)
-class Decoded:
-    tokens: list[int]
-    frames: list[int]  # where each token starts, and where the last one ends
-    log_probability: float  # mean of the tokens'
-    no_speech: float
+_Guess = tuple[str, dict[str, float]]  # a language, and each one's highest probability
 
 
-class Runner(Protocol):
-    """Runs the networks. It holds the batch that was encoded last."""
-
-    batch_size: int
-    mel_bands: int
-
-    def encode(self, features: Sequence[Samples]) -> None: ...
-
-    def detect_languages(self, spans: Probes | None) -> Samples:
-        """For each clip, the odds of each language, judged by its probe or, with none, whole."""
-        ...
-
-    def decode(self, prompts: list[list[int]], frames: list[int]) -> list[Decoded]: ...
-
-
-def fetch(source: str, settings: Settings) -> Path:
+def fetch(source: str, device: str, settings: Settings) -> Path:
     precision = "int8" if (settings.compute_type or "int8").startswith("int8") else "float16"
     local = store.local_model(source, settings.models_dir)
     if local and (local / "model.bin").exists():
@@ -74,10 +52,7 @@ def fetch(source: str, settings: Settings) -> Path:
         with store.loading(folder):
             return convert(folder, target, precision)
 
-    if local:  # a checkpoint on disk can be trained further
-        newest = max((path.stat().st_mtime_ns for path in local.glob("*.safetensors")), default=0)
-        return store.cached(f"{local.name}-{newest}-{precision}", make)
-    return store.cached(f"{source}-{precision}", make)
+    return store.cached(store.key(source, precision, settings.models_dir), make)
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> "Whisper":
@@ -85,12 +60,13 @@ def load(source: str, folder: Path, device: str, settings: Settings) -> "Whisper
 
 
 class Whisper:
+    """A CTranslate2 Whisper model."""
+
     has_word_times = True
-    takes_vocabulary = True
     clip_seconds: float = WINDOW_SECONDS
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
-        self.device, self.threads = device, settings.threads
+        self.threads = settings.threads
         self.vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer = tokenizer = Tokenizer(self.vocabulary, multilingual=False)
         self.multilingual = tokenizer.eot == 50257  # English-only vocabularies end one earlier
@@ -99,70 +75,71 @@ class Whisper:
         self.languages: frozenset[str] | None = frozenset(
             self.codes if self.multilingual else ["en"]
         )
-        self.context = []
-        if settings.vocabulary:
-            terms = tokenizer.encode(f" {', '.join(settings.vocabulary)}.")
+        self.context: list[int] = []
+        self.ignored_terms: Sequence[str] = settings.vocabulary
+        for count in range(1, len(settings.vocabulary) + 1):
+            terms = tokenizer.encode(f" {', '.join(settings.vocabulary[:count])}.")
             if len(terms) > _VOCABULARY_TOKENS:
-                raise ModelError(
-                    f"the vocabulary takes {len(terms)} tokens, and Whisper has room for "
-                    f"{_VOCABULARY_TOKENS}: keep the terms that matter most"
-                )
-            self.context = [tokenizer.sot_prev, *terms]
-        self.runner = self._runner(folder, settings)
+                break
+            self.context, self.ignored_terms = (
+                [tokenizer.sot_prev, *terms],
+                settings.vocabulary[count:],
+            )
+        self.runner = self._runner(folder, device, settings)
         self.batch_size = self.runner.batch_size
         self.extractor = FeatureExtractor(self.runner.mel_bands)
 
-    def _runner(self, folder: Path, settings: Settings) -> Runner:
+    def _runner(self, folder: Path, device: str, settings: Settings) -> Runner:
         suppressed = list(get_suppressed_tokens(self.tokenizer, [-1]))
-        if self.device == "cpu" and settings.compute_type in (None, "int8") and openvino_core():
-            from transcriber.asr.engines.whisper.openvino_runner import OpenVinoRunner
+        if device == "cpu" and settings.compute_type in (None, "int8"):
+            from transcriber.asr.engines.whisper.onnx_runner import OnnxRunner
 
-            with suppress(RuntimeError):  # OpenVINO has no kernels for this CPU
-                return OpenVinoRunner(folder, self.tokenizer, suppressed, settings.threads)
+            return OnnxRunner(folder, self.tokenizer, suppressed, settings.threads)
         from transcriber.asr.engines.whisper.ctranslate2_runner import CTranslate2Runner
 
-        return CTranslate2Runner(folder, self.tokenizer, suppressed, self.device, settings)
+        return CTranslate2Runner(folder, self.tokenizer, suppressed, device, settings)
 
-    def hear(
-        self, clips: Sequence[Samples], languages: Sequence[str | None], biased: bool
-    ) -> list[Heard]:
+    def recognize(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
+    ) -> list[EngineResult]:
         self.runner.encode(list(in_parallel(self._features, clips, self.threads)))
         frames = [max(4, len(clip) * FRAME_RATE // RATE) for clip in clips]
-        guesses = [Heard([], language or "en") for language in languages]
+        guesses: list[_Guess] = [(language or "en", {}) for language in languages]
         if self.multilingual and None in languages:
             detected = zip(languages, guesses, self._detect(frames), strict=True)
             guesses = [given if language else found for language, given, found in detected]
-        prompts = [self.context * biased + self._prompt(guess.language) for guess in guesses]
-        return [
-            Heard(
-                self._pieces(decoded),
-                guess.language,
-                guess.odds,
-                decoded.log_probability,
-                not_speech=decoded.no_speech > 0.6 and decoded.log_probability < -1,
-            )
-            for guess, decoded in zip(guesses, self.runner.decode(prompts, frames), strict=True)
-        ]
+        prompts = [self.context * use_vocabulary + self._prompt(code) for code, _ in guesses]
+        return list(map(self._result, self.runner.decode(prompts, frames), guesses))
 
-    def _features(self, clip: Samples) -> Samples:
-        padded = np.zeros(WINDOW_SECONDS * RATE, np.float32)
+    def identify(self, clips: Sequence[Samples]) -> list[dict[str, float]]:
+        """Each language's probability in up to `batch_size` clips. Short clips cost less."""
+        seconds = min(max(map(len, clips)) // RATE + 1, WINDOW_SECONDS)
+        features = partial(
+            self._features, seconds=seconds if self.runner.takes_short_windows else WINDOW_SECONDS
+        )
+        self.runner.encode(list(in_parallel(features, clips, self.threads)))
+        rows = self.runner.detect_languages(None).tolist()
+        return [dict(zip(self.codes, row, strict=True)) for row in rows]
+
+    def _features(self, clip: Samples, seconds: int = WINDOW_SECONDS) -> Array:
+        padded = np.zeros(seconds * RATE, np.float32)
         padded[: len(clip)] = clip[: len(padded)]
         return np.ascontiguousarray(self.extractor(padded, padding=0), np.float32)
 
-    def _detect(self, frames: list[int]) -> list[Heard]:
+    def _detect(self, frames: list[int]) -> list[_Guess]:
         """Whisper names one language for a clip and translates the rest, so probe its parts too."""
         whole = self.runner.detect_languages(None)
         spans = [
-            _probe_spans(length) if odds.max() < _BEYOND_DOUBT else []
-            for length, odds in zip(frames, whole, strict=True)
+            _probe_spans(length) if probabilities.max() < _PROBE_BELOW else []
+            for length, probabilities in zip(frames, whole, strict=True)
         ]
         probes = [self.runner.detect_languages(one_each) for one_each in zip_longest(*spans)]
         guesses = []
         for clip, own in enumerate(spans):
             views = np.array([whole[clip], *(probe[clip] for probe in probes[: len(own)])])
-            best = (views[0] if views[0].max() > _DOUBTFUL else views.mean(axis=0)).argmax()
-            odds = dict(zip(self.codes, views.max(axis=0).tolist(), strict=True))
-            guesses.append(Heard([], self.codes[best], odds))
+            decisive = views[0] if views[0].max() > _AVERAGE_PROBES_BELOW else views.mean(axis=0)
+            highest = dict(zip(self.codes, views.max(axis=0).tolist(), strict=True))
+            guesses.append((self.codes[decisive.argmax()], highest))
         return guesses
 
     def _prompt(self, language: str | None) -> list[int]:
@@ -170,23 +147,20 @@ class Whisper:
         task = [self.vocabulary.token_to_id(f"<|{language}|>"), tokenizer.transcribe]
         return [tokenizer.sot, *task * self.multilingual, tokenizer.no_timestamps]
 
-    def _pieces(self, decoded: Decoded) -> list[Word]:
+    def _result(self, decoded: Decoded, guess: _Guess) -> EngineResult:
         """A token can be part of a character, so tokens are gathered until they decode."""
-        pieces, first = [], 0
+        tokens, first = [], 0
         for end in range(1, len(decoded.tokens) + 1):
             text = self.tokenizer.decode(decoded.tokens[first:end])
             if not text.endswith("\ufffd") or end - first >= 8:
                 start, stop = (decoded.frames[index] / FRAME_RATE for index in (first, end))
-                pieces.append(Word(text, start, stop))
+                tokens.append(Word(text, start, stop, sum(decoded.log_probabilities[first:end])))
                 first = end
-        return pieces
+        # Whisper's own rule for a window without speech.
+        not_speech = decoded.no_speech > 0.6 and fmean(decoded.log_probabilities or [-9]) < -1
+        return EngineResult(tokens, *guess, not_speech)
 
 
 def _probe_spans(frames: int) -> list[tuple[int, int]]:
     count = min(max(1, round(frames / _PROBE_FRAMES)), _MOST_PROBES)
     return [(part * frames // count, (part + 1) * frames // count) for part in range(count)]
-
-
-def token_limit(prompt: list[int], frames: int) -> int:
-    """More tokens than any language needs for a clip of this length; a loop stops here."""
-    return min(MAX_TOKENS - len(prompt) - 1, 224, 24 + 20 * frames // FRAME_RATE)

@@ -43,6 +43,12 @@ def read_weights(path: Path) -> dict[str, np.ndarray]:
     return weights
 
 
+def layer_names(weights: dict[str, np.ndarray], stack: str) -> list[str]:
+    """The layers of the encoder or the decoder."""
+    count = sum(key.startswith(stack) and key.endswith("ffn/layer_norm/beta") for key in weights)
+    return [f"{stack}/layer_{index}" for index in range(count)]
+
+
 def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = matrix.reshape(len(matrix), -1)
     scale = 127 / np.maximum(np.abs(rows).max(axis=1), 1e-20)

@@ -2,10 +2,11 @@
 
 import itertools
 
-from transcriber.asr.speech import Clip, Span
+from transcriber.asr.clips import Clip
+from transcriber.asr.detection import Span
 from transcriber.transcript import Word
 
-_LONGEST_UNHEARD = 2.0  # seconds of speech in which no word starts
+_SHORTEST_HOLE = 2.0  # seconds of speech in which no word starts
 _LONGEST_PHRASE = 20  # words
 _FASTEST_WORD = 0.12  # seconds, kept up over a whole run of repeats
 
@@ -15,12 +16,10 @@ def holes(clip: Clip, words: list[Word]) -> list[Span]:
     marks = [clip.span[0], *(word.start + 0.3 for word in words), clip.span[1]]
     found = []
     for start, end in itertools.pairwise(marks):
-        if end - start < _LONGEST_UNHEARD:
+        if end - start < _SHORTEST_HOLE:
             continue
-        parts = [(max(start, s.speech[0]), min(end, s.speech[1])) for s in clip.stretches]
-        parts = [(low, high) for low, high in parts if high > low]
-        if sum(high - low for low, high in parts) >= _LONGEST_UNHEARD:
-            found.append((parts[0][0], parts[-1][1]))
+        if (gap := clip.between(start, end)).speech_seconds >= _SHORTEST_HOLE:
+            found.append(gap.span)
     return found
 
 
@@ -51,12 +50,12 @@ def _too_fast(words: list[Word]) -> bool:
     return sum(word.end - word.start < _FASTEST_WORD / 2 for word in words) > len(words) / 2
 
 
-def without_echoes(words: list[Word]) -> list[Word]:
+def without_repeats(words: list[Word]) -> list[Word]:
     """Drop the repeats of a loop that have no audio of their own. Spoken ones have, and stay."""
-    echoes = {
+    repeats = {
         index
         for first, end, period in loops(words)
         for index in range(first + period, end)
         if _too_fast(words[index - (index - first) % period :][:period])
     }
-    return [word for index, word in enumerate(words) if index not in echoes]
+    return [word for index, word in enumerate(words) if index not in repeats]

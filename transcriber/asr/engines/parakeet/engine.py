@@ -1,0 +1,110 @@
+"""Parakeet on ONNX Runtime: clips are encoded side by side, and decoded together."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
+from transcriber.asr.engines.parakeet.decoding import Decoder, Token
+from transcriber.asr.engines.parakeet.features import HOP, LogMel
+from transcriber.audio import RATE, Samples
+from transcriber.errors import OptionError
+from transcriber.models import store
+from transcriber.models.catalogue import PARAKEET_LANGUAGES
+from transcriber.models.devices import cores, in_parallel, onnx_session
+from transcriber.models.graph import Array
+from transcriber.settings import Settings
+from transcriber.transcript import Word
+
+FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+_FRAME_SECONDS = SUBSAMPLING * HOP / RATE
+_BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
+_MOST_LANES = 8  # clips encoded at once, each with about 40 MB of activations
+_SHORTEST_CLIP = RATE // 2  # samples; the features need a variance
+
+
+def fetch(source: str, device: str, settings: Settings) -> Path:
+    if settings.compute_type not in (None, "int8", "float32"):
+        raise OptionError("Parakeet takes compute_type=int8 or float32")
+    # CUDA has no kernel for the int8 products.
+    precision = "float32" if device == "cuda" else settings.compute_type or "int8"
+    local = store.local_model(source, settings.models_dir)
+    if local and (local / "encoder.onnx").exists():
+        return local
+
+    def make(target: Path) -> None:
+        with store.checkpoint(source, FILES, settings.models_dir) as folder, store.loading(folder):
+            convert(folder, target, precision == "int8")
+
+    return store.cached(store.key(source, precision, settings.models_dir), make)
+
+
+def load(source: str, folder: Path, device: str, settings: Settings) -> "Parakeet":
+    return Parakeet(folder, device, settings)
+
+
+class Parakeet:
+    """It names no language, and cannot be told one."""
+
+    languages: frozenset[str] | None = PARAKEET_LANGUAGES
+    has_word_times = True
+    clip_seconds = 15.0
+
+    def __init__(self, folder: Path, device: str, settings: Settings) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        # A clip for each core is a third quicker than all cores on one clip.
+        self.lanes = min(cores(settings.threads), _MOST_LANES)
+        self.batch_size = 8 * self.lanes
+        self.features = LogMel(config["encoder_config"]["num_mel_bins"])
+        self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
+        threads = cores(settings.threads) - self.lanes + 1
+        self.encoder = onnx_session(folder / "encoder.onnx", device, threads)
+        self.decoder = Decoder(
+            onnx_session(folder / "decoder.onnx", device, min(self.lanes, 2)),
+            config,
+            Tokenizer.from_file(str(folder / "tokenizer.json")),
+            settings.vocabulary,
+        )
+        self.ignored_terms: Sequence[str] = self.decoder.ignored_terms
+
+    def recognize(
+        self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
+    ) -> list[EngineResult]:
+        order = sorted(
+            range(len(clips)), key=lambda i: -len(clips[i])
+        )  # so that lanes end together
+        encoded = in_parallel(self.encode, [clips[index] for index in order], self.lanes)
+        frames = dict(zip(order, encoded, strict=True))
+        decoded = self.decoder.decode([frames[i] for i in range(len(clips))], use_vocabulary)
+        return list(map(self._result, decoded, languages))
+
+    def encode(self, clip: Samples) -> Array:
+        features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
+        rows = []
+        for start in range(0, len(features), _BLOCK):
+            context = min(start, SUBSAMPLING)  # a row depends on the frames of the one before
+            block = features[start - context : start + _BLOCK]
+            rows.append(self.subsampling.run(None, {"features": block})[0][bool(context) :])
+        return np.asarray(self.encoder.run(None, {"subsampled": np.concatenate(rows)})[0])
+
+    def _result(self, tokens: list[Token], language: str | None) -> EngineResult:
+        texts = self.decoder.texts
+        tokens = [token for token in tokens if not _is_special(texts[token.id])]
+        words = [
+            Word(
+                texts[token.id].replace("▁", " "),
+                token.start * _FRAME_SECONDS,
+                (token.start + max(1, token.duration)) * _FRAME_SECONDS,
+                token.log_probability,
+            )
+            for token in tokens
+        ]
+        return EngineResult(words, language)
+
+
+def _is_special(token: str) -> bool:
+    return token.startswith("<") and token.endswith(">")
