@@ -10,12 +10,13 @@ os.environ.update(
 )
 
 if TYPE_CHECKING:
-    from transcriber.api import Transcriber, load_diarizer, transcribe
+    from transcriber.api import Options, Transcriber, load_diarizer, transcribe
     from transcriber.audio import load_audio
     from transcriber.errors import TranscriberError
     from transcriber.render import to_text
 
 __all__ = [
+    "Options",
     "Transcriber",
     "TranscriberError",
     "load_audio",
@@ -29,5 +30,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` and a rerun load no numeric library."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    homes = {"load_audio": "audio", "to_text": "render", "TranscriberError": "errors"}
-    return getattr(import_module(f"transcriber.{homes.get(name, 'api')}"), name)
+    modules = {"load_audio": "audio", "to_text": "render", "TranscriberError": "errors"}
+    return getattr(import_module(f"transcriber.{modules.get(name, 'api')}"), name)

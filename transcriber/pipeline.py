@@ -1,11 +1,13 @@
-"""The steps that take a recording to a transcript, over models that are loaded once."""
+"""The steps that take a recording to a transcript, and their order."""
 
-from collections import Counter
-from collections.abc import Sequence
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from transcriber import asr, diarization
+from transcriber import asr, diarization, progress
 from transcriber.audio import Audio, decode
 from transcriber.diarization import Diarization
 from transcriber.errors import ModelError, describe
@@ -18,7 +20,7 @@ from transcriber.transcript import Notice, Transcript
 
 @dataclass
 class Job:
-    """One recording on its way. The lists have an entry for each channel."""
+    """One recording between steps. The lists have an entry for each channel."""
 
     source: Path
     audio: Audio
@@ -27,7 +29,39 @@ class Job:
     diarizations: list[Diarization] = field(default_factory=list)
 
 
+@dataclass
+class Result:
+    """What became of one recording: its transcript, or the error that stopped it."""
+
+    transcript: Transcript | None = None
+    error: Exception | None = None
+    diarizations: list[Diarization] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)  # for each step
+
+    def get(self) -> Transcript:
+        """The transcript. Raises the error if there is none."""
+        if self.error:
+            raise self.error
+        assert self.transcript
+        return self.transcript
+
+
+@contextmanager
+def _step(name: str, *results: Result) -> Iterator[None]:
+    """Share a step's time among the recordings in it, and give each of them its error, if any."""
+    started, error = time.perf_counter(), None
+    try:
+        yield
+    except Exception as caught:  # one recording's failure must not stop the others
+        error = caught
+    for result in results:
+        result.error = error
+        result.seconds[name] = (time.perf_counter() - started) / len(results)
+
+
 class Pipeline:
+    """Holds the loaded models, and takes recordings through the steps."""
+
     def __init__(self, settings: Settings) -> None:
         """Load the models and check that they can do the job, before any audio is read."""
         self.settings = settings
@@ -38,6 +72,48 @@ class Pipeline:
                 "other than md need. model=auto and model=small give them."
             )
         self.diarizer = diarization.create_diarizer(settings) if settings.diarize else None
+
+    def run(
+        self, sources: Sequence[Path], after_read: Callable[[Path], None] = lambda source: None
+    ) -> Iterator[Result]:
+        """Read, recognise, diarize and merge. Yields a result for each recording, in order.
+
+        The recordings are held in memory together and share the recogniser's batches, so pass
+        several only if they are short. `after_read` may raise, to stop one before recognition.
+        """
+        pending = deque(self._read_step(source, after_read) for source in sources)
+        self._recognize_step([(job, result) for job, result in pending if job])
+        while pending:
+            job, result = pending.popleft()
+            if job and not result.error:
+                with _step("diarize", result):
+                    self.diarize(job)
+                result.diarizations = job.diarizations
+                with _step("merge", result):
+                    progress.report("merging", 0)
+                    result.transcript = self.merge(job)
+            del job  # frees the audio, as the caller may keep this generator for long
+            yield result
+
+    def _read_step(
+        self, source: Path, after_read: Callable[[Path], None]
+    ) -> tuple[Job | None, Result]:
+        result = Result()
+        with _step("read", result):
+            progress.report("reading", 0)
+            job = self.read(source)
+            after_read(source)
+        return None if result.error else job, result
+
+    def _recognize_step(self, group: list[tuple[Job, Result]]) -> None:
+        if not group:
+            return
+        jobs, results = zip(*group, strict=True)
+        with _step("recognize", *results):
+            self.recognize(jobs)
+        if len(group) > 1 and results[0].error:  # find the recording at fault
+            for member in group:
+                self._recognize_step([member])
 
     def read(self, source: Path) -> Job:
         audio = decode(source, self.settings.split_channels)
@@ -59,8 +135,10 @@ class Pipeline:
         speakers = asked if speaking == 1 else 1 if asked and asked <= speaking else None
         try:
             job.diarizations = [
-                self.diarizer.analyse(samples, speakers) if heard.words else Diarization([], [])
-                for samples, heard in zip(job.audio.channels, job.recognitions, strict=True)
+                self.diarizer.analyse(samples, speakers)
+                if recognition.words
+                else Diarization([], [])
+                for samples, recognition in zip(job.audio.channels, job.recognitions, strict=True)
             ]
         except Exception as error:  # whatever went wrong, the words are worth keeping
             text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
@@ -70,17 +148,19 @@ class Pipeline:
         settings, duration = self.settings, job.audio.duration
         channels = without_crosstalk([r.words for r in job.recognitions], job.audio.channels)
         channels = [replace_phrases(words, settings.replace or {}) for words in channels]
-        warnings = job.warnings + [w for heard in job.recognitions for w in heard.warnings]
+        warnings = job.warnings + [w for r in job.recognitions for w in r.warnings]
         if job.diarizations:
-            turns, doubts = speaker_turns(channels, job.diarizations, duration, settings.speakers)
-            warnings += doubts
+            turns, speaker_warnings = speaker_turns(
+                channels, job.diarizations, duration, settings.speakers
+            )
+            warnings += speaker_warnings
         else:
             turns = plain_turns(channels)
         if self.diarizer and not turns:
             warnings.append(Notice("no_speech", "There is no speech, so diarization did not run"))
-        heard = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
+        spoken = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
         languages = (
-            [settings.language] if settings.language else [c for c, _ in heard.most_common()]
+            [settings.language] if settings.language else [c for c, _ in spoken.most_common()]
         )
         model = self.recognizer.describe(job.recognitions)
         return Transcript(

@@ -88,7 +88,10 @@ def _list(value: Any) -> tuple[str, ...]:
 
 def _formats(value: Any) -> tuple[str, ...]:
     asked = {_choice(*FORMATS)(item.lstrip(".")) for item in _list(value)}
-    return (*(name for name in FORMATS[1:] if name in asked), "md")  # md marks the work done
+    return (
+        *(name for name in FORMATS[1:] if name in asked),
+        "md",
+    )  # md last: it marks the end
 
 
 def _is_option(name: str, value: Any) -> bool:
@@ -117,6 +120,8 @@ def _option(default: Any, parse: Callable[[Any], Any], help: str, only: str = ""
 
 @dataclass(frozen=True)
 class Settings:
+    """The checked options of one run. docs/options.md describes each."""
+
     diarize: bool = _option(False, switch, "label speakers", "command line")
     speakers: int | None = _option(None, _whole(1), "known number of voices")
     voices: Path | None = _option(None, _path, "folder of samples that name people")
@@ -135,7 +140,7 @@ class Settings:
     split_channels: bool = _option(False, switch, "recognise each channel or track by itself")
     diarizer: str = _option("fast", _choice("fast", "sherpa"), "fast or sherpa")
     stride: float | None = _option(None, _positive(10), "seconds between segmentation windows")
-    threshold: float | None = _option(None, _positive(2), "cosine distance that parts voices")
+    threshold: float | None = _option(None, _positive(2), "cosine distance that separates voices")
     min_cluster_size: float | None = _option(
         None, _share_or_count, "smallest cluster: a fraction of the speech, or a count of pieces"
     )

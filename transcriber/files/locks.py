@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from transcriber.errors import RecordingError
 from transcriber.settings import FORMATS
@@ -18,27 +19,36 @@ def lock_path(markdown: Path) -> Path:
     return markdown.with_name(f"{_PREFIX}{digest}.lock")
 
 
-class Claim:
-    """The system lets go of the lock when its process dies, so no claim outlives a kill."""
+class TranscriptLock:
+    """The right to write one recording's transcript files. Leaving a `with` block releases it.
+
+    The system frees the lock when its process dies, so a killed run blocks no other.
+    """
 
     def __init__(self, path: Path) -> None:
         from filelock import FileLock
 
         self.path = path
-        self.lock = FileLock(path, thread_local=False, blocking=False)
+        self._lock = FileLock(path, thread_local=False, blocking=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def acquire(self) -> bool:
         """False if another run has it. This also proves that the folder can be written to."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.lock.acquire()
+            self._lock.acquire()
         except TimeoutError:
             return False
         except OSError as error:
             raise RecordingError(f"cannot write to {self.path.parent} ({error.strerror})") from None
         return True
 
-    def publish(self, texts: Mapping[Path, str]) -> None:
+    def write(self, texts: Mapping[Path, str]) -> None:
         """Write every file, then move them into place in the order given."""
         drafts = {path: self.path.with_suffix(f"{path.suffix}-draft") for path in texts}
         try:
@@ -55,15 +65,25 @@ class Claim:
             raise RecordingError(f"cannot write {path} ({error.strerror})") from None
 
     def release(self) -> None:
+        """Remove the lock file and any drafts, if the lock is held."""
+        if not self._lock.is_locked:
+            return
         for suffix in (*(f".{extension}-draft" for extension in FORMATS), ".lock"):
             with suppress(OSError):
                 self.path.with_suffix(suffix).unlink()
-        self.lock.release()
+        self._lock.release()
+
+
+def is_locked(markdown: Path) -> bool:
+    """Whether a running process is working on this transcript."""
+    path = lock_path(markdown)
+    with suppress(RecordingError), TranscriptLock(path) as lock:
+        return os.path.exists(path) and not lock.acquire()  # noqa: PTH110  Path's own may raise
+    return False
 
 
 def clear_leftovers(folder: Path) -> None:
-    """Remove what killed runs left in a folder, and nothing that a living one is using."""
+    """Remove what killed runs left in a folder, and nothing that a running one is using."""
     for path in folder.glob(f"{_PREFIX}*.lock"):
-        with suppress(RecordingError):
-            if (claim := Claim(path)).acquire():
-                claim.release()
+        with suppress(RecordingError), TranscriptLock(path) as lock:
+            lock.acquire()

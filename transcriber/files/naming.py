@@ -18,10 +18,16 @@ _ENDING = "-transcript.md"
 
 @dataclass(frozen=True)
 class Target:
+    """A recording, and where its transcript belongs."""
+
     source: Path
     markdown: Path
     existing: Header | None = None  # of the transcript that was there when the run was planned
     problem: str = ""  # why it cannot be transcribed
+
+    @property
+    def is_finished(self) -> bool:
+        return self.existing is not None and not self.problem
 
     def output(self, extension: str) -> Path:
         return self.markdown.with_suffix(f".{extension}")
@@ -29,7 +35,7 @@ class Target:
 
 def plan(inputs: Sequence[Path], settings: Settings) -> list[Target]:
     """A target for every recording in the given files and folders."""
-    places: dict[Path, Path] = {}  # recording -> folder of its transcript
+    output_folders: dict[Path, Path] = {}  # recording -> folder of its transcript
     failed: list[Target] = []
 
     def fail(path: Path, problem: str) -> None:
@@ -48,8 +54,8 @@ def plan(inputs: Sequence[Path], settings: Settings) -> list[Target]:
             continue
         for path in found:
             mirrored = settings.output_dir and settings.output_dir / path.parent.relative_to(root)
-            places.setdefault(path, mirrored or path.parent)
-    return _name(places) + failed
+            output_folders.setdefault(path, mirrored or path.parent)
+    return _assign_names(output_folders) + failed
 
 
 def _fold(name: str) -> str:
@@ -57,15 +63,17 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _name(places: dict[Path, Path]) -> list[Target]:
+def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
     header = cache(read_header)
-    # Recordings that were not asked for this time keep their claim to a name too.
-    rivals: dict[tuple[Path, str], set[Path]] = defaultdict(set)
-    for source_folder, folder in {(source.parent, folder) for source, folder in places.items()}:
+    # Recordings that were not asked for this time count too, so that names stay stable.
+    same_stem: dict[tuple[Path, str], set[Path]] = defaultdict(set)
+    for source_folder, folder in {
+        (source.parent, folder) for source, folder in output_folders.items()
+    }:
         for sibling in _siblings(source_folder):
-            rivals[folder, _fold(sibling.stem)].add(sibling)
-    for source, folder in places.items():
-        rivals[folder, _fold(source.stem)].add(source)
+            same_stem[folder, _fold(sibling.stem)].add(sibling)
+    for source, folder in output_folders.items():
+        same_stem[folder, _fold(source.stem)].add(source)
 
     def choose(source: Path, folder: Path) -> Path:
         def named(stem: str) -> Path:
@@ -81,20 +89,20 @@ def _name(places: dict[Path, Path]) -> list[Target]:
             return long
         if (found := header(short)) and _fold(printable(source.stem)) in _stems(found.title):
             return long  # its recording may be gone, but it is still not this one's
-        free = [r for r in rivals[folder, _fold(source.stem)] if not is_titled(named(r.name), r)]
+        free = [r for r in same_stem[folder, _fold(source.stem)] if not is_titled(named(r.name), r)]
         # call.wav.mp3 leaves call.wav-transcript.md to call.wav, which has no other.
-        longer = rivals.get((folder, _fold(Path(source.stem).stem)), ())
+        longer = same_stem.get((folder, _fold(Path(source.stem).stem)), ())
         needed = len(longer) > 1 and any(_fold(r.name) == _fold(source.stem) for r in longer)
         return short if source.name == min(r.name for r in free) and not needed else long
 
-    chosen = {source: choose(source, folder) for source, folder in places.items()}
-    sharers = defaultdict(list)
+    chosen = {source: choose(source, folder) for source, folder in output_folders.items()}
+    by_markdown = defaultdict(list)
     for source, markdown in chosen.items():
-        sharers[_fold(str(markdown))].append(source)
+        by_markdown[_fold(str(markdown))].append(source)
     targets = []
     for source, markdown in chosen.items():
         found = header(markdown)
-        others = [other for other in sharers[_fold(str(markdown))] if other != source]
+        others = [other for other in by_markdown[_fold(str(markdown))] if other != source]
         if found and (owner := _owner(markdown, found)):
             others = [] if os.path.realpath(owner) == os.path.realpath(source) else [owner]
         problem = others and f"it and {others[0]} would share {markdown}; rename one of them"
@@ -103,15 +111,15 @@ def _name(places: dict[Path, Path]) -> list[Target]:
 
 
 def _stems(title: str) -> tuple[str, ...]:
-    """The stems that a title could have been filed under."""
+    """The stems that the transcript of a recording with this name could have."""
     return (_fold(Path(title).stem), _fold(title)) if Path(title).suffix else ()
 
 
 def _owner(markdown: Path, header: Header) -> Path | None:
-    """The recording that a transcript says it is of, if that is still there and filed under it."""
+    """The recording that a transcript says it is of, if it exists and the names match."""
     owner = markdown.parent / (header.source or header.title)
-    filed_here = _fold(markdown.name.removesuffix(_ENDING)) in _stems(owner.name)
-    return owner if filed_here and os.path.isfile(owner) else None  # noqa: PTH113
+    name_matches = _fold(markdown.name.removesuffix(_ENDING)) in _stems(owner.name)
+    return owner if name_matches and os.path.isfile(owner) else None  # noqa: PTH113
 
 
 def _siblings(folder: Path) -> Iterable[Path]:

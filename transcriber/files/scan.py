@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+Stamp = tuple[int, int] | None  # size and modification time; None if there is no such file
+
 _KINDS = (
     "wav mp3 flac ogg oga opus m4a m4b aac wma amr aif aiff caf "
     "mp4 m4v mkv mka avi mov webm wmv ts mts 3gp"
@@ -19,7 +21,7 @@ def is_recording(name: str) -> bool:
 def recordings_in(folder: Path, on_error: Callable[[OSError], None] | None = None) -> list[Path]:
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a link back to where we have been
+        if (real := os.path.realpath(parent)) in seen:  # a link to a folder already visited
             folders.clear()
             continue
         seen.add(real)
@@ -28,8 +30,8 @@ def recordings_in(folder: Path, on_error: Callable[[OSError], None] | None = Non
     return found
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
-    """Size and modification time: what changes while a file is being written."""
+def stamp(path: Path) -> Stamp:
+    """What changes while a file is being written."""
     try:
         status = path.stat()
     except OSError:
