@@ -1,6 +1,11 @@
 """The doit workflow. In a dodo.py: `from transcriber_tasks import *`."""
 
-from transcriber_tasks.creators import task_models, task_transcribe, task_watch
-from transcriber_tasks.doit_run import DOIT_CONFIG
+from transcriber_tasks.workflow import (
+    DOIT_CONFIG,
+    task_models,
+    task_transcribe,
+    task_watch,
+    transcripts,
+)
 
-__all__ = ["DOIT_CONFIG", "task_models", "task_transcribe", "task_watch"]
+__all__ = ["DOIT_CONFIG", "task_models", "task_transcribe", "task_watch", "transcripts"]

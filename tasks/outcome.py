@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from transcriber.files.scan import Stamp
+
 State = Literal["done", "skipped", "degraded", "failed", "postponed"]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """A recording's final state, with the text that the user is shown."""
+
     state: State
     message: str
     details: list[str] = field(default_factory=list)
-
-    @property
-    def is_good(self) -> bool:
-        return self.state not in ("degraded", "failed")
+    retry: bool = False  # the cause lies outside the recording, and may pass
+    markdown_stamp: Stamp = None  # of the Markdown that was written

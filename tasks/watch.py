@@ -1,94 +1,110 @@
 """Keep the models loaded, and transcribe each recording once it has stopped changing."""
 
 import time
-from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from transcriber_tasks.batch import Batch
-from transcriber_tasks.console import Console, shown
-from transcriber_tasks.crew import Crew, hire
-from transcriber_tasks.doit_run import INTERRUPTED, run_tasks
 
 from transcriber.errors import TranscriberError
+from transcriber.files.locks import is_locked
 from transcriber.files.naming import Target, plan
-from transcriber.files.scan import stamp
-from transcriber.settings import Settings
+from transcriber.files.scan import Stamp, stamp
+from transcriber_tasks.batch import Batch
+from transcriber_tasks.execution import create_executor
+from transcriber_tasks.outcome import Outcome
+from transcriber_tasks.report import Console, display_path
+from transcriber_tasks.request import Request
 
-_QUIET_SECONDS = 2.0
+QUIET_SECONDS = 2.0  # for which a recording must be unchanged
 _POLL_SECONDS = 0.5
+_IDLE_TO_SCAN_RATIO = 5  # a folder that is slow to scan is polled less often
 
-_Stamp = tuple[int, int] | None
 
+class Watcher:
+    """Polls for recordings. Polling, unlike change events, also works on network shares."""
 
-def watch(paths: Sequence[Path], settings: Settings, workers: int) -> int:
-    """Runs until Ctrl-C. Polling, unlike change events, also works on network shares."""
-    console = Console()
-    with closing(hire(settings, workers, console)) as crew, suppress(KeyboardInterrupt):
+    def __init__(self, request: Request) -> None:
+        self._paths, self._settings = request.paths, request.settings
+        self._console = Console()
+        self._executor = create_executor(request.settings, request.workers, self._console)
+        self._arrivals = Arrivals(request.settings.force)
+        self._batch: Batch | None = None
+
+    def run(self) -> bool:
+        """Watch until Ctrl-C. False if watching could not begin."""
+        with closing(self), suppress(KeyboardInterrupt):
+            try:
+                self._start()
+            except TranscriberError as error:
+                self._console.error(f"Error: {error}")
+                return False
+            while True:
+                self._poll()
+        return True
+
+    def close(self) -> None:
+        if self._batch:
+            self._batch.cancel()
+        self._executor.close()
+        self._console.stop_progress()
+
+    def _start(self) -> None:
+        if missing := [path for path in self._paths if not path.exists()]:
+            raise TranscriberError(f"{display_path(missing[0])}: no such file or folder")
+        self._console.start_progress()
+        self._executor.submit([])
+        self._console.stop_progress()
+        self._console.say(f"Watching {', '.join(map(display_path, self._paths))}. Ctrl-C stops.")
+
+    def _poll(self) -> None:
+        started = time.monotonic()
+        due = self._arrivals.due(plan(self._paths, self._settings), started)
+        if not due:
+            time.sleep(max(_POLL_SECONDS, _IDLE_TO_SCAN_RATIO * (time.monotonic() - started)))
+            return
+        batch = self._batch = Batch(self._settings, self._executor, self._console)
         try:
-            if missing := [path for path in paths if not path.exists()]:
-                raise TranscriberError(f"{shown(missing[0])}: no such file or folder")
-            console.begin(0)
-            crew.start([])
-        except TranscriberError as error:
-            console.error(f"Error: {error}")
-            return 1
+            batch.submit(due)
+            for target in due:
+                self._arrivals.record(target, batch.wait(target))
         finally:
-            console.end()
-        console.say(f"Watching {', '.join(map(shown, paths))}. Ctrl-C stops.")
-        arrivals = _Arrivals(settings.force)
-        while True:
-            started = time.monotonic()
-            due = arrivals.due(plan(paths, settings))
-            time.sleep(0 if due else max(_POLL_SECONDS, 5 * (time.monotonic() - started)))
-            if due and not _transcribe(due, settings, workers, crew, console, arrivals):
-                break
-    return 0
+            batch.summarize()
 
 
-class _Arrivals:
-    def __init__(self, force: bool) -> None:
-        self.force = force
-        self.seen: dict[Path, tuple[_Stamp, float]] = {}  # and since when it has been so
-        self.tried: dict[Path, _Stamp] = {}
-        self.written: dict[Path, _Stamp] = {}  # the transcripts made here, as they were left
+class Arrivals:
+    """Decides which recordings are due, from what earlier polls saw and did."""
 
-    def due(self, targets: list[Target]) -> list[Target]:
-        now, due = time.monotonic(), []
-        for target in targets:
-            source = target.source
-            # A copy that only paused goes on growing; its transcript is redone, unless edited.
-            ours = source in self.written and self.written[source] == stamp(target.markdown)
-            forced = self.force and source not in self.tried
-            if target.existing and not (ours or forced):
-                continue
-            current = stamp(source)
-            if source not in self.seen or self.seen[source][0] != current:
-                self.seen[source] = current, now
-            quiet = now - self.seen[source][1] >= _QUIET_SECONDS
-            if quiet and (source not in self.tried or self.tried[source] != current):
-                self.tried[source] = current
-                due.append(target)
-        return due
+    def __init__(self, force: bool = False) -> None:
+        self._force = force
+        self._seen: dict[Path, tuple[Stamp, float]] = {}  # with the time at which it was first seen
+        self._tried: dict[Path, Stamp] = {}  # recordings, as they were when tried
+        self._written: dict[Path, Stamp] = {}  # their transcripts, as we wrote them
 
+    def due(self, targets: list[Target], now: float) -> list[Target]:
+        return [
+            target
+            for target in targets
+            if self._may_write(target) and self._is_ready(target, now)
+            if target.problem or not is_locked(target.markdown)
+        ]
 
-def _transcribe(
-    due: list[Target],
-    settings: Settings,
-    workers: int,
-    crew: Crew,
-    console: Console,
-    arrivals: _Arrivals,
-) -> bool:
-    batch = Batch(due, replace(settings, force=True), crew, console)
+    def record(self, target: Target, outcome: Outcome) -> None:
+        seen, _ = self._seen.pop(target.source)
+        if not outcome.retry:
+            self._tried[target.source] = seen
+        if outcome.state in ("done", "degraded"):
+            self._written[target.source] = outcome.markdown_stamp
 
-    def task_transcribe() -> Iterator[dict[str, Any]]:
-        yield from batch.tasks()
+    def _may_write(self, target: Target) -> bool:
+        if not target.existing or (self._force and target.source not in self._tried):
+            return True
+        # A copy that only paused goes on growing. Its transcript is redone, unless it was edited.
+        written = self._written.get(target.source)
+        return written is not None and written == stamp(target.markdown)
 
-    status = run_tasks(task_transcribe, workers)
-    for target in due:
-        if (outcome := batch.outcomes.get(target.source)) and outcome.state in ("done", "degraded"):
-            arrivals.written[target.source] = stamp(target.markdown)
-    return status != INTERRUPTED
+    def _is_ready(self, target: Target, now: float) -> bool:
+        """Whether the recording has been quiet for long enough, in a state not yet tried."""
+        source, current = target.source, stamp(target.source)
+        if source not in self._seen or self._seen[source][0] != current:
+            self._seen[source] = current, now
+        is_new = source not in self._tried or self._tried[source] != current
+        return is_new and now - self._seen[source][1] >= QUIET_SECONDS

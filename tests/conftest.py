@@ -6,6 +6,8 @@ import tones
 from helpers import Project
 from hypothesis import settings
 
+from transcriber.models.devices import cores
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
 
@@ -42,3 +44,8 @@ def corpus():
     if "TRANSCRIBER_CORPUS_DIR" not in os.environ:
         pytest.skip("needs TRANSCRIBER_CORPUS_DIR")
     return Path(os.environ["TRANSCRIBER_CORPUS_DIR"])
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Real models use every core and much memory, so only the default tests run in parallel."""
+    return min(cores(), 4) if "not models" in config.getoption("markexpr") else 0

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,13 @@ DIALOGUE = (("anna", 6), 0.5, ("boris", 6), 0.5) * 2
 
 def program(name):
     return str(Path(sys.executable).with_name(name))
+
+
+def documented(language, text):
+    """The one code block in docs/workflow.md that contains the text."""
+    page = (ROOT / "docs" / "workflow.md").read_text("utf-8")
+    (block,) = [b for b in re.findall(f"```{language}\n(.*?)```", page, re.DOTALL) if text in b]
+    return block
 
 
 def wait_for(condition, seconds=60):
@@ -50,6 +58,10 @@ class Project:
         with path.open("wb") as file:
             soundfile.write(file, speech(*parts or DIALOGUE), RATE, format="WAV")
         return path
+
+    def add_to_dodo(self, code):
+        with (self.folder / "dodo.py").open("a") as file:
+            file.write(textwrap.dedent(code))
 
     def start(self, name, *arguments, environment=(), **options):
         process = subprocess.Popen(

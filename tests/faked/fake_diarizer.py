@@ -21,4 +21,6 @@ class FastDiarizer(Diarizer):
             for voice, start, end in heard
             if voice != "ghost"
         ]
-        return Diarization(intervals, intervals)
+        # Anna overlaps all of Clara's speech, so only `dominant` gives Clara her words.
+        overlaps = [Interval(s, e + 0.1, -PITCHES["anna"]) for v, s, e in heard if v == "clara"]
+        return Diarization(intervals + overlaps, intervals)

@@ -3,28 +3,44 @@
 import os
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
+import dask
 import pytest
-from distributed import Client, LocalCluster
+from distributed import KilledWorker, LocalCluster
 from helpers import DIALOGUE, finish, undated, wait_for
+
+from transcriber.files.naming import Target
+from transcriber.settings import Settings
+from transcriber_tasks.execution import cluster_worker
+from transcriber_tasks.execution.cluster import ClusterExecutor
+from transcriber_tasks.report import Console
+
+
+def start_scheduler(port=0):
+    with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
+        return LocalCluster(
+            n_workers=0, host="127.0.0.1", scheduler_port=port, dashboard_address="127.0.0.1:0"
+        )
+
+
+def add_workers(project, scheduler, count, *flags, **environment):
+    """Returns the variable that sends a run to this cluster."""
+    expected = len(scheduler.scheduler.workers) + count
+    command = ["dask", "worker", scheduler.scheduler_address, "--host=127.0.0.1", "--nthreads=1"]
+    environment |= {"DASK_LOGGING__DISTRIBUTED": "critical"}
+    for _ in range(count):
+        project.start(*command, *flags or ["--no-nanny"], environment=environment)
+    wait_for(lambda: len(scheduler.scheduler.running) == expected)
+    return f"scheduler={scheduler.scheduler_address}"
 
 
 @pytest.fixture
 def cluster(project):
-    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**options) as scheduler, Client(scheduler) as client:
-
-        def add_workers(count, *flags, **environment):
-            expected = len(client.nthreads()) + count
-            for _ in range(count):
-                command = ["dask", "worker", scheduler.scheduler_address, "--host=127.0.0.1"]
-                quiet = {"DASK_LOGGING__DISTRIBUTED": "critical"}
-                flags = flags or ("--no-nanny",)
-                project.start(*command, "--nthreads=1", *flags, environment=quiet | environment)
-            client.wait_for_workers(expected, timeout=60)
-            return f"scheduler={scheduler.scheduler_address}"
-
-        yield add_workers
+    with start_scheduler() as scheduler:
+        yield partial(add_workers, project, scheduler)
         project.close()
 
 
@@ -113,3 +129,50 @@ def test_an_unreachable_scheduler_is_an_error(project):
         status, output = project.doit(f"scheduler=tcp://127.0.0.1:{closed.getsockname()[1]}")
     assert status
     assert "cannot reach the scheduler" in output
+
+
+def test_selecting_a_subtask_redoes_that_recording_alone(project, cluster):
+    for name in "ab":
+        project.record(f"{name}.wav")
+        (project.recordings / f"{name}-transcript.md").write_text("old")
+    assert project.doit("transcribe:recordings/a.wav", "force=1", cluster(1))[0] == 0
+    assert ("anna" in project.read("a"), project.read("b")) == (True, "old")
+
+
+def test_watch_goes_on_after_the_scheduler_restarts(project):
+    with start_scheduler() as scheduler:
+        run = project.start("doit", "watch", add_workers(project, scheduler, 1))
+        assert any("Watching" in line for line in run.stdout)
+        port = scheduler.scheduler.port
+    project.record("talk.wav")
+    assert any(line.startswith("0 done") for line in run.stdout)
+    with start_scheduler(port) as scheduler:
+        add_workers(project, scheduler, 1)
+        wait_for(lambda: "talk-transcript.md" in project.files())
+        project.close()
+
+
+def test_a_recording_whose_workers_always_die_is_submitted_three_times(tmp_path, monkeypatch):
+    submissions = []
+
+    def die(settings, target):
+        submissions.append(target)
+        raise KilledWorker("task", SimpleNamespace(address="worker"), 3)
+
+    class InProcessClient(ThreadPoolExecutor):
+        status = "running"
+
+        def submit(self, function, *arguments, **options):
+            assert len(submissions) < 10
+            return super().submit(function, *arguments)
+
+        def nthreads(self):
+            return {"worker": 1}
+
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: InProcessClient())
+    monkeypatch.setattr(cluster_worker, "load", lambda settings: [])
+    monkeypatch.setattr(cluster_worker, "transcribe", die)
+    executor = ClusterExecutor(Settings(), Console())
+    executor.submit([Target(tmp_path / "a.wav", tmp_path / "a-transcript.md")])
+    outcome = executor.next_outcome()[1]
+    assert (outcome.state, "kept dying" in outcome.message, len(submissions)) == ("failed", True, 3)

@@ -1,11 +1,11 @@
 """The task graph, through doit and the command, on fake models."""
 
+import json
 import os
-import pty
-import subprocess
+import re
 
 import pytest
-from helpers import DIALOGUE, body, program
+from helpers import DIALOGUE, body, documented
 
 TURNS = [
     "[00:00] Speaker 1: anna anna anna anna anna anna",
@@ -39,12 +39,15 @@ def test_every_front_door_writes_the_transcript_and_nothing_else(project, comman
         "doit --force",
         "doit run --force",
         "doit -n 1 run --force",
+        "doit transcribe:recordings/talk.wav --force",
         "transcribe recordings --force",
     ],
 )
 def test_force_redoes_both_passes(project, command):
     project.record("talk.wav")
     (project.recordings / "talk-transcript.md").write_text("old")
+    if command in ("doit --force", "doit run --force"):
+        (project.folder / "pyproject.toml").write_text(documented("toml", "doit.plugins"))
     assert project.run(*command.split(), "diarize=1" if "doit" in command else "--diarize")[0] == 0
     assert body(project.read("talk"))[:2] == TURNS
 
@@ -65,7 +68,7 @@ def test_a_rerun_skips_imports_nothing_heavy_and_says_what_is_lacking(project):
     assert "without srt: recordings/talk.wav" in output
 
 
-# name: audio, status, in the file, not in the file, on the console
+# name: audio, degraded, in the file, not in the file, on the console
 TABLE = {
     "silent": ((3,), 0, "*No speech detected.*", "Speakers", "diarization did not run"),
     "two": (DIALOGUE, 0, "- **Speakers**: 2\n\n", "Warning", "2 speakers"),
@@ -78,16 +81,6 @@ TABLE = {
 }
 
 
-@pytest.mark.parametrize("name", TABLE)
-def test_failure_table_for_one_file(project, name):
-    parts, expected, present, absent, said = TABLE[name]
-    status, output = project.transcribe(project.record(f"{name}.wav", *parts), "--diarize")
-    assert bool(status) == expected
-    assert present in project.read(name)
-    assert absent not in project.read(name)
-    assert said in output
-
-
 @pytest.mark.parametrize("workers", [1, 2])
 def test_failure_table_in_a_batch(project, workers):
     for name, row in TABLE.items():
@@ -95,10 +88,12 @@ def test_failure_table_in_a_batch(project, workers):
     project.record("poisoned.wav", ("poison", 1))
     (project.recordings / "junk.mp3").write_text("agenda")
     status, output = project.doit("-n", workers, "run", "diarize=1")
-    assert status
-    for name, (_, _, present, _, said) in TABLE.items():
+    assert status == 2
+    for name, (_, degraded, present, absent, said) in TABLE.items():
         assert present in project.read(name)
-        assert said in output
+        assert absent not in project.read(name)
+        state = "degraded" if degraded else "done"
+        assert said in re.search(f"{state}: recordings/{name}.wav.*(\\n  .*)*", output)[0]
     assert "5 done, 0 skipped, 3 degraded, 2 failed." in output
     assert "junk.mp3: not a recording" in output
     assert "poisoned.wav: ValueError: poisoned" in output
@@ -116,11 +111,11 @@ def test_without_diarization_nothing_speaks_of_speakers(project):
     assert not project.events("load diarizer")
 
 
-@pytest.mark.parametrize(("asked", "good", "said"), [(1, False, "one voice"), (3, True, "for 3")])
-def test_a_count_that_is_not_met_is_explained(project, asked, good, said):
+@pytest.mark.parametrize(("asked", "expected", "said"), [(1, 1, "one voice"), (3, 0, "for 3")])
+def test_a_count_that_is_not_met_is_explained(project, asked, expected, said):
     project.record("talk.wav")
     status, output = project.doit(f"speakers={asked}")
-    assert (status == 0) == good
+    assert status == expected
     assert said in output
     assert said in project.read("talk")
 
@@ -151,25 +146,6 @@ def test_a_model_without_word_times_still_transcribes(project):
     project.record("talk.wav")
     assert project.doit("model=fake/no-times")[0] == 0
     assert "anna" in project.read("talk")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "budgets"), [("", [0]), ("threads=3", [3]), ("-n 2 threads=5", [2, 3])]
-)
-def test_workers_divide_the_threads(project, arguments, budgets):
-    project.record("a.wav")
-    project.record("b.wav")
-    project.doit(*arguments.split(), "diarize=1")
-    for event in ("load engine", "load diarizer"):
-        assert sorted(load["threads"] for load in project.events(event)) == budgets
-
-
-def test_short_recordings_share_the_engines_batches(project):
-    for index in range(5):
-        project.record(f"{index}.wav", ("anna", index + 1))
-    project.doit()
-    assert [event["clips"] for event in project.events("hear")] == [5]
-    assert [project.read(index).count("anna") for index in range(5)] == [1, 2, 3, 4, 5]
 
 
 def test_verbose_adds_counts_and_times_but_no_file(project):
@@ -227,28 +203,53 @@ def test_a_missing_path_is_an_error(project):
     assert "nowhere: no such file" in output
 
 
-def test_a_terminal_gets_bars(project):
-    project.record("a.wav")
-    project.record("[red]b.wav")
-    screen, terminal = pty.openpty()
-    environment = project.environment | {"TERM": "xterm"}
-    subprocess.run([program("doit")], cwd=project.folder, env=environment, stdout=terminal)
-    shown = os.read(screen, 1 << 16).decode()
-    assert "━" in shown
-    assert "[red]b.wav" in shown
+def test_selecting_a_subtask_works_on_that_recording_alone(project):
+    for name in "abc":
+        project.record(f"{name}.wav")
+    assert "1 done, 0 skipped" in project.doit("transcribe:recordings/b.wav")[1]
+    assert [event["clips"] for event in project.events("hear")] == [1]
+    assert "0 done, 1 skipped" in project.doit("recordings/b-transcript.md")[1]
+    assert project.files() == {"a.wav", "b.wav", "c.wav", "b-transcript.md"}
 
 
-def test_other_workflows_keep_doits_own_run(project):
-    (project.folder / "dodo.py").write_text("def task_hello():\n return {'actions': ['exit 1']}\n")
-    status, output = project.doit("anything=1")
-    assert (status, ".  hello" in output) == (1, True)
+def test_list_info_help_and_forget_tell_the_truth_and_open_no_recording(project):
+    for name in ("new.wav", "q=old.wav"):
+        os.mkfifo(project.recordings / name)  # opening one would block
+    (project.recordings / "q=old-transcript.md").write_text("# Transcript: q=old.wav")
+    listing = project.doit("list", "--all", "--status")[1]
+    assert "R transcribe:recordings/new.wav" in listing
+    assert "U transcribe:recordings/q%3Dold.wav" in listing
+    info = project.doit("info", "transcribe:recordings/new.wav")[1]
+    assert "recordings/new-transcript.md is not written yet" in info
+    assert re.search(r"task_dep +: \n - transcribe_setup", info)
+    assert "--force" in project.doit("help", "transcribe")[1]
+    assert "add force=1" in project.doit("forget")[1]
+    assert project.files() == {"q=old-transcript.md"}
 
 
-def test_models_are_listed_without_recordings(project):
-    project.recordings.rmdir()
-    status, output = project.doit("models")
-    assert status == 0
-    assert "gigaam-v3" in output
-    assert not project.events("load engine")
-    assert project.doit("models", "--fetch", "diarize=1")[0] == 0
-    assert project.events("load diarizer")
+def test_the_json_report_is_the_whole_output(project):
+    for name in ("new", "old"):
+        project.record(f"{name}.wav")
+    (project.recordings / "old-transcript.md").write_text("minutes")
+    (project.recordings / "junk.mp3").write_text("agenda")
+    report = json.loads(project.doit("-r", "json")[1])
+    tasks = {task["name"].removeprefix("transcribe:recordings/"): task for task in report["tasks"]}
+    results = [tasks[name]["result"] for name in ("new.wav", "old.wav", "junk.mp3")]
+    assert results == ["success", "up-to-date", "fail"]
+    assert "not a recording" in tasks["junk.mp3"]["error"]
+
+
+def test_the_documented_task_reruns_only_for_new_or_edited_transcripts(project):
+    def counted():
+        return re.findall(r"^\.  count_words:recordings/(.*)", project.doit()[1], re.MULTILINE)
+
+    (project.folder / "dodo.py").write_text(documented("python", "task_count_words"))
+    project.record("a.wav", ("anna", 3))
+    project.record("b=2.wav")
+    assert sorted(counted()) == ["a.wav", "b%3D2.wav"]
+    assert counted() == []
+    before = int(project.read("a", "words"))
+    (project.recordings / "a-transcript.md").write_text(project.read("a") + "two more")
+    project.record("c.wav")
+    assert sorted(counted()) == ["a.wav", "c.wav"]
+    assert int(project.read("a", "words")) == before + 2

@@ -2,20 +2,21 @@
 
 from functools import partial
 
-from rich.console import Console as Screen
+from rich.console import Console as RichConsole
 from rich.table import Table
-from transcriber_tasks.console import Console
 
 from transcriber import progress
 from transcriber.errors import TranscriberError
 from transcriber.models import store
 from transcriber.models.catalogue import CATALOGUE, EMBEDDINGS, SEGMENTATIONS
 from transcriber.settings import Settings
+from transcriber_tasks.report import Console
 
 
-def show_models(settings: Settings, fetch: bool) -> int:
+def show_models(settings: Settings, fetch: bool) -> bool:
+    """Print the catalogue. False if the models could not be fetched."""
     if fetch and not _fetch(settings):
-        return 1
+        return False
 
     def cached(source: str) -> str:
         return "yes" if store.is_present(source, settings.models_dir) else "no"
@@ -34,22 +35,22 @@ def show_models(settings: Settings, fetch: bool) -> int:
             table.add_row(
                 name, option, "any", f"~{file.megabytes}", file.licence, cached(file.name)
             )
-    Screen(width=100).print(table)
-    return 0
+    RichConsole(width=100).print(table)
+    return True
 
 
 def _fetch(settings: Settings) -> bool:
-    """Loading is the proof that nothing more will be needed."""
+    """Load the models, which proves that nothing more will be needed."""
     from transcriber.pipeline import Pipeline
 
     console = Console()
     progress.listener.set(partial(console.progress, ""))
-    console.begin(0)
+    console.start_progress()
     try:
         Pipeline(settings).recognizer.fetch_all()
     except TranscriberError as error:
         console.error(f"Error: {error}")
         return False
     finally:
-        console.end()
+        console.stop_progress()
     return True

@@ -1,17 +1,21 @@
 """The `transcribe` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from transcriber_tasks.batch import batch_tasks
-from transcriber_tasks.doit_run import INTERRUPTED, run_tasks
+from doit.cmd_base import ModuleTaskLoader
+from doit.doit_cmd import DoitMain
 
 from transcriber.errors import OptionError
 from transcriber.render.text import printable
 from transcriber.settings import OPTIONS, command_line_settings, switch
+from transcriber_tasks.invocation import INTERRUPTED, built_in, current_invocation
+from transcriber_tasks.request import Request
+from transcriber_tasks.watch import Watcher
+from transcriber_tasks.workflow import DOIT_CONFIG, TaskDict, TranscribeGraph
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -36,32 +40,37 @@ def main() -> int:
     parser = _parser()
     # Flags may stand between files, but that parser forgets `--`, which a name like -a.mp3 needs.
     given = vars(parser.parse_args() if "--" in sys.argv else parser.parse_intermixed_args())
-    paths, workers = (
-        [path.expanduser().absolute() for path in given["recordings"]],
-        given["workers"],
-    )
+    paths = [path.expanduser().absolute() for path in given["recordings"]]
     try:
         typed = {name: given[name] for name in OPTIONS if given.get(name) is not None}
         settings = command_line_settings(typed, Path.cwd())
     except OptionError as error:
         parser.error(printable(str(error)))
-    if workers < 1:
+    if given["workers"] < 1:
         parser.error("-n takes a whole number, 1 or more")
     if not (paths or given["models"] or given["fetch"]):
         parser.error("name a recording or a folder")
-
-    def task_transcribe() -> Iterator[dict[str, Any]]:
-        yield from batch_tasks(paths, settings, workers)
-
+    request = Request(paths, settings, given["workers"])
+    # Otherwise a worker process would import Python files from the working folder as it starts.
+    os.environ["PYTHONSAFEPATH"] = "1"
     try:
         if given["models"] or given["fetch"]:
-            from transcriber_tasks.catalogue import show_models
+            from transcriber_tasks.models import show_models
 
-            return show_models(settings, given["fetch"])
+            return 0 if show_models(settings, given["fetch"]) else 1
         if given["watch"]:
-            from transcriber_tasks.watch import watch
-
-            return watch(paths, settings, workers)
-        return run_tasks(task_transcribe, workers)
+            return 0 if Watcher(request).run() else 1
+        return _run_workflow(request)
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _run_workflow(request: Request) -> int:
+    """Run the task graph without a dodo.py or any doit config file."""
+
+    @built_in
+    def task_transcribe() -> Iterator[TaskDict]:
+        return TranscribeGraph(request, current_invocation()).tasks()
+
+    loader = ModuleTaskLoader({"DOIT_CONFIG": DOIT_CONFIG, "task_transcribe": task_transcribe})
+    return int(DoitMain(loader, config_filenames=()).run(["run", "transcribe"]))

@@ -1,0 +1,116 @@
+"""What any worker does with recordings: lock their transcripts, run the pipeline, write files."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from transcriber.errors import RecordingError, describe
+from transcriber.files.locks import TranscriptLock, lock_path
+from transcriber.files.naming import Target
+from transcriber.files.scan import stamp
+from transcriber.pipeline import Pipeline, Result
+from transcriber.render import to_text
+from transcriber.render.markdown import read_header
+from transcriber.render.text import sentence
+from transcriber.settings import Settings
+from transcriber.transcript import Transcript
+from transcriber_tasks.outcome import Outcome
+
+_CHANGED = "it changed while it was being processed, and will be retried"
+
+
+class RecordingRunner:
+    """Holds the loaded models, and turns recordings into transcript files."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._pipeline = Pipeline(settings)
+        self.notes = self._pipeline.recognizer.notes
+
+    def run(self, targets: Sequence[Target]) -> Iterator[Outcome]:
+        """The outcome of each recording, in order. They are recognised together."""
+        stamps = {target.source: stamp(target.source) for target in targets}
+
+        def check_unchanged(source: Path) -> None:
+            if stamp(source) != stamps[source]:
+                raise RecordingError(_CHANGED)
+
+        with ExitStack() as stack:
+            locks = {t: stack.enter_context(TranscriptLock(lock_path(t.markdown))) for t in targets}
+            refusals = {target: self._prepare(target, locks[target]) for target in targets}
+            sources = [target.source for target in targets if not refusals[target]]
+            results = self._pipeline.run(sources, after_read=check_unchanged)
+            for target in targets:
+                if not (outcome := refusals[target]):
+                    result = next(results)
+                    if stamp(target.source) != stamps[target.source]:
+                        outcome = Outcome("postponed", _CHANGED)
+                    else:
+                        outcome = self._finish(target, locks[target], result)
+                locks[target].release()
+                yield outcome
+
+    def _prepare(self, target: Target, lock: TranscriptLock) -> Outcome | None:
+        """Take the lock and check the destination. None if the recording may go ahead."""
+        try:
+            if not lock.acquire():
+                return Outcome("skipped", "another run is working on it", retry=True)
+            if _was_written_meanwhile(target):
+                return Outcome("skipped", "another run has just done it")
+            for kind in self.settings.formats:
+                _check_writable(target.output(kind))
+        except RecordingError as error:
+            return Outcome("failed", str(error))
+        return None
+
+    def _finish(self, target: Target, lock: TranscriptLock, result: Result) -> Outcome:
+        started = time.perf_counter()
+        try:
+            transcript = result.get()
+            texts = {
+                target.output(kind): to_text(transcript, kind, target.markdown.parent)
+                for kind in self.settings.formats
+            }
+            if _was_written_meanwhile(target):
+                return Outcome("skipped", "its transcript was edited in the meantime, and is kept")
+            lock.write(texts)
+        except Exception as error:  # one recording's failure must not end the batch
+            return Outcome("failed", describe(error))
+        result.seconds["render"] = time.perf_counter() - started
+        details = [f"Warning: {sentence(w, transcript.duration)}" for w in transcript.warnings]
+        return Outcome(
+            "degraded" if transcript.degraded else "done",
+            f"wrote {target.markdown.name}{_remark(transcript)}",
+            details + (_statistics(result) if self.settings.verbose else []),
+            markdown_stamp=stamp(target.markdown),
+        )
+
+
+def _was_written_meanwhile(target: Target) -> bool:
+    """Whether the Markdown is not the one that was there when the run was planned."""
+    return read_header(target.markdown) not in (None, target.existing)
+
+
+def _check_writable(path: Path) -> None:
+    try:
+        if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+            raise RecordingError(f"cannot write {path} (it is a folder, or read-only)")
+    except OSError as error:
+        raise RecordingError(f"cannot write {path} ({error.strerror})") from None
+
+
+def _remark(transcript: Transcript) -> str:
+    if not transcript.turns:
+        return " (no speech detected)"
+    count = len(transcript.speakers)
+    return f" ({count} speaker{'s' * (count > 1)})" if count else ""
+
+
+def _statistics(result: Result) -> list[str]:
+    lines = [", ".join(f"{step} {seconds:.2f} s" for step, seconds in result.seconds.items())]
+    if found := result.diarizations:
+        clusters = sum(len({interval.cluster for interval in one.intervals}) for one in found)
+        lines.append(f"{clusters} clusters, {sum(len(one.intervals) for one in found)} intervals")
+    return lines

@@ -1,0 +1,135 @@
+"""Everything that the user sees: progress bars on a terminal, plain lines anywhere else."""
+
+import io
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any, TextIO
+
+from doit.exceptions import UnmetDependency
+from doit.reporter import ConsoleReporter
+
+from transcriber.render.text import printable
+from transcriber_tasks.outcome import Outcome
+
+# Attributes of a task that prints for itself: doit neither captures nor announces it.
+SELF_REPORTING: dict[str, Any] = {"meta": {"self_reporting": True}, "io": {"capture": False}}
+
+_SECONDS_BETWEEN_LINES = 15  # of progress, where there are no bars
+
+
+def display_path(path: Path) -> str:
+    """Relative to the working folder, if the path lies inside it."""
+    here = Path.cwd()
+    return "." if path == here else str(path).removeprefix(str(here).rstrip(os.sep) + os.sep)
+
+
+class Reporter(ConsoleReporter):
+    """doit's console reporter, without the lines that would repeat what our tasks print."""
+
+    def execute_task(self, task: Any) -> None:
+        if not is_self_reporting(task):
+            super().execute_task(task)
+
+    def skip_uptodate(self, task: Any) -> None:
+        if not is_self_reporting(task):
+            super().skip_uptodate(task)
+
+    def add_failure(self, task: Any, fail: Any) -> None:
+        is_repeat = isinstance(fail, UnmetDependency) or fail.get_name() == "TaskFailed"
+        if not (is_self_reporting(task) and is_repeat):
+            super().add_failure(task, fail)
+
+
+def is_self_reporting(task: Any) -> bool:
+    return bool(task.meta == SELF_REPORTING["meta"])
+
+
+class Console:
+    """Prints messages and progress from any thread, with control codes made harmless.
+
+    It keeps the streams that it starts with, as doit replaces them while a user's task runs.
+    With `captured`, it prints to whatever replaces them, as doit's JSON reporter needs.
+    """
+
+    def __init__(self, captured: bool = False) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        self._stdout: TextIO | None = None if captured else sys.stdout
+        self._stderr: TextIO | None = None if captured else sys.stderr
+        self._lock = threading.RLock()
+        self._bars: Any = None
+        self._rows: dict[str, Any] = {}
+        self._last_line_time = time.monotonic()
+        self._announced_stages: set[str] = set()
+
+    def say(self, text: str) -> None:
+        self._write(text, self._stdout or sys.stdout)
+
+    def error(self, text: str) -> None:
+        self._write(text, self._stderr or sys.stderr)
+
+    def _write(self, text: str, stream: TextIO) -> None:
+        with self._lock:
+            if self._bars and stream.isatty():
+                self._bars.console.out(printable(text), highlight=False)  # above the bars
+            else:
+                print(printable(text), file=stream, flush=True)
+            self._last_line_time = time.monotonic()
+
+    def start_progress(self, recordings: int = 0) -> None:
+        if self._bars or not (self._stdout and self._stdout.isatty()):
+            return
+        from rich import console, progress, table
+
+        name = table.Column(no_wrap=True, overflow="ellipsis", max_width=48)
+        self._bars = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False, table_column=name),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            console=console.Console(file=self._stdout),
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._overall = self._bars.add_task("recordings", total=recordings, visible=recordings > 1)
+        self._bars.start()
+
+    def progress(self, subject: str, stage: str, fraction: float) -> None:
+        """`subject` is a recording, or empty for the setup."""
+        text = printable(f"{stage} {subject}".strip())
+        with self._lock:
+            if self._bars:
+                if subject not in self._rows:
+                    self._rows[subject] = self._bars.add_task(text, total=1)
+                self._bars.update(self._rows[subject], description=text, completed=fraction)
+            elif not subject and stage not in self._announced_stages:
+                self._announced_stages.add(stage)
+                self.say(f"{text} ...")
+            elif time.monotonic() - self._last_line_time > _SECONDS_BETWEEN_LINES:
+                self.say(f"{text}: {fraction:.0%}")
+
+    def clear_progress(self, subject: str) -> None:
+        with self._lock:
+            if subject in self._rows:
+                self._bars.remove_task(self._rows.pop(subject))
+
+    def outcome(self, source: Path, outcome: Outcome) -> None:
+        with self._lock:
+            self.clear_progress(display_path(source))
+            if self._bars:
+                self._bars.advance(self._overall)
+            write = self.error if outcome.state == "failed" else self.say
+            write(f"{outcome.state}: {display_path(source)}: {outcome.message}")
+            for line in outcome.details:
+                write(f"  {line}")
+
+    def stop_progress(self) -> None:
+        with self._lock:
+            if self._bars:
+                self._bars.stop()
+            self._bars, self._rows = None, {}

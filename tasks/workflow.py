@@ -1,0 +1,210 @@
+"""The task graph: one shared setup, and a subtask for each recording."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from doit.exceptions import InvalidDodoFile, TaskFailed
+
+from transcriber.errors import OptionError
+from transcriber.files.naming import Target, plan
+from transcriber_tasks.batch import Batch
+from transcriber_tasks.execution import create_executor
+from transcriber_tasks.invocation import (
+    FORCE_FLAG,
+    NO_DATABASE,
+    Invocation,
+    built_in,
+    current_invocation,
+)
+from transcriber_tasks.report import SELF_REPORTING, Console, display_path
+from transcriber_tasks.request import Request, read_request
+from transcriber_tasks.watch import Watcher
+
+TaskDict = dict[str, Any]
+
+DOIT_CONFIG: dict[str, Any] = {**NO_DATABASE}  # the usual one is opened for the user's tasks
+
+_SETUP = "transcribe_setup"
+_FETCH_FLAG = {
+    "name": "fetch",
+    "long": "fetch",
+    "type": bool,
+    "default": False,
+    "help": "download what the given options need",
+}
+
+
+@built_in
+def task_transcribe() -> Iterator[TaskDict] | TaskDict:
+    """Transcribe the recordings that have no transcript yet."""
+    invocation = current_invocation()
+    if invocation.command == "forget" and (
+        invocation.names("transcribe") or not invocation.has_user_tasks
+    ):
+        Console().error(
+            "A transcript counts as finished while its Markdown exists, whatever doit forgets. "
+            "To redo it, add force=1."
+        )
+    try:
+        request = read_request(invocation, "transcribe")
+    except OptionError as error:
+        return _invalid_task("transcribe", error, invocation)
+    return TranscribeGraph(request, invocation).tasks()
+
+
+@built_in
+def task_watch() -> TaskDict | None:
+    """Keep the models loaded, and transcribe each recording that arrives."""
+
+    def create(request: Request) -> TaskDict:
+        watcher = Watcher(request)
+        current_invocation().finalizers.append(watcher.close)
+        return {"actions": [watcher.run], "params": [FORCE_FLAG]}
+
+    return _optional_task("watch", create)
+
+
+@built_in
+def task_models() -> TaskDict | None:
+    """List the models; with --fetch, download what the given options need."""
+
+    def create(request: Request) -> TaskDict:
+        def models(fetch: bool) -> bool:
+            from transcriber_tasks.models import show_models
+
+            return show_models(request.settings, fetch)
+
+        return {"actions": [models], "params": [_FETCH_FLAG]}
+
+    return _optional_task("models", create)
+
+
+def transcripts() -> dict[str, Path]:
+    """The Markdown transcript of each recording, written yet or not, for use in a task creator.
+
+    Each key is the name of the recording's subtask, and so is a valid name for one of yours. A task
+    that has the path as a `file_dep` runs after the recording has been transcribed.
+    """
+    try:
+        request = read_request(current_invocation(), "transcribe")
+    except OptionError as error:
+        raise InvalidDodoFile(str(error)) from None
+    return {
+        _subtask_name(target): Path(display_path(target.markdown))
+        for target in plan(request.paths, request.settings)
+        if not target.problem
+    }
+
+
+class TranscribeGraph:
+    """The tasks for one request. Creating them reads transcripts' headers, but no recording."""
+
+    def __init__(self, request: Request, invocation: Invocation) -> None:
+        self._settings, self._invocation = request.settings, invocation
+        self._targets = {_subtask_name(t): t for t in plan(request.paths, request.settings)}
+        console = Console(captured=invocation.reports_json)
+        self._executor = create_executor(request.settings, request.workers, console)
+        self._batch = Batch(request.settings, self._executor, console)
+        self._start_lock = threading.Lock()
+        self._started = False
+        invocation.finalizers.append(self._finalize)
+
+    def tasks(self) -> Iterator[TaskDict]:
+        yield {
+            "basename": _SETUP,
+            "doc": "Load the models, if any recording needs them.",
+            "actions": [self._set_up],
+            "uptodate": [all(map(self._is_finished, self._targets.values()))],
+            **SELF_REPORTING,
+        }
+        common = {"params": [FORCE_FLAG], **SELF_REPORTING}
+        yield {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP], **common}
+        for name, target in self._targets.items():
+            finished = self._is_finished(target)
+            formats = () if target.problem else ("md",) if finished else self._settings.formats
+            yield {
+                "name": name,
+                "actions": [(self._transcribe, [target])],
+                "targets": [display_path(target.output(kind)) for kind in formats],
+                "uptodate": [_Finished(target, self._settings.force)],
+                "task_dep": [] if finished else [_SETUP],
+                **common,
+            }
+
+    def _is_finished(self, target: Target) -> bool:
+        return _Finished(target, self._settings.force)()
+
+    def _selected(self, finished: bool) -> list[Target]:
+        return [
+            target
+            for name, target in self._targets.items()
+            if f"transcribe:{name}" in self._invocation.selected
+            and self._is_finished(target) == finished
+        ]
+
+    def _set_up(self) -> TaskFailed | None:
+        """Load the models, and start on the recordings that this run selects."""
+        with self._start_lock:
+            if not self._started:
+                self._started = True
+                self._batch.submit(self._selected(finished=False))
+        return TaskFailed(self._batch.error, report=False) if self._batch.error else None
+
+    def _transcribe(self, target: Target) -> TaskFailed | None:
+        self._set_up()  # does nothing, unless `doit --single` left the setup out
+        outcome = self._batch.wait(target)
+        return TaskFailed(outcome.message, report=False) if outcome.state == "failed" else None
+
+    def _finalize(self) -> int:
+        self._batch.cancel()
+        self._executor.close()
+        self._batch.skip(self._selected(finished=True))
+        is_selected = "transcribe" in self._invocation.selected or not self._batch.is_empty
+        if is_selected and not self._invocation.reports_json:  # nothing may follow the JSON
+            self._batch.summarize()
+        return self._batch.status
+
+
+@dataclass(frozen=True, repr=False)
+class _Finished:
+    """A subtask's `uptodate` check. `doit info` prints it when it is false."""
+
+    target: Target
+    force: bool
+
+    def __call__(self) -> bool:
+        return self.target.is_finished and not self.force
+
+    def __repr__(self) -> str:
+        missing = f"{display_path(self.target.markdown)} is not written yet"
+        return self.target.problem or ("force was given" if self.force else missing)
+
+
+def _subtask_name(target: Target) -> str:
+    """doit cannot take = or undecodable bytes in a name, nor one name twice."""
+    return "".join(
+        c if c.isprintable() and c not in "=%" else quote(c, errors="surrogatepass")
+        for c in display_path(target.source)
+    )
+
+
+def _optional_task(name: str, create: Callable[[Request], TaskDict]) -> TaskDict | None:
+    """A task that a bare `doit` does not run."""
+    invocation = current_invocation()
+    if invocation.runs_every_task:
+        return None
+    try:
+        return create(read_request(invocation, name)) | SELF_REPORTING
+    except OptionError as error:
+        return _invalid_task(name, error, invocation)
+
+
+def _invalid_task(name: str, error: OptionError, invocation: Invocation) -> TaskDict:
+    """A bad option stops our task, but not the user's tasks, for which it may be meant."""
+    if invocation.names(name) or not invocation.has_user_tasks:
+        raise InvalidDodoFile(str(error))
+    return {"actions": [lambda: TaskFailed(str(error))]}
