@@ -52,7 +52,8 @@ class Batch:
                 self._executor.submit(usable)
             except TranscriberError as error:
                 self.error = str(error)
-                self._console.error(f"Error: {error}")
+                if not self._cancelled:
+                    self._console.error(f"Error: {error}")
         for target in targets:
             if target.problem:
                 self._record(target, Outcome("failed", target.problem))

@@ -47,5 +47,8 @@ def corpus():
 
 
 def pytest_xdist_auto_num_workers(config):
-    """Real models use every core and much memory, so only the default tests run in parallel."""
-    return min(cores(), 4) if "not models" in config.getoption("markexpr") else 0
+    """Real models use every core and much memory, so only the default tests run in parallel.
+
+    There are more workers than cores, as some tests wait for a timeout.
+    """
+    return min(cores() + 1, 8) if "not models" in config.getoption("markexpr") else 0

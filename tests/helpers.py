@@ -50,6 +50,7 @@ class Project:
         self.environment = os.environ | {"FAKE_LOG": str(self.log), "FAKE_GATE": str(self.gate)}
         if fake:
             self.environment["PYTHONPATH"] = str(ROOT / "tests" / "faked")
+            self.environment["OPENBLAS_NUM_THREADS"] = "1"  # starting its threads slows each run
         self.started = []
 
     def record(self, name, *parts):

@@ -156,6 +156,10 @@ class ClusterExecutor:
             if others := self._fit_workers():
                 return self._resubmit(future, str(error), workers=others)
             return Outcome("failed", str(error))
+        except Exception as error:
+            if future.status != "error":  # the connection failed, and not this recording's task
+                raise
+            return Outcome("failed", describe(error))
 
     def _resubmit(self, future: Any, reason: str, **options: Any) -> Outcome | None:
         target = self._outstanding[future]

@@ -67,9 +67,8 @@ def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
     header = cache(read_header)
     # Recordings that were not asked for this time count too, so that names stay stable.
     same_stem: dict[tuple[Path, str], set[Path]] = defaultdict(set)
-    for source_folder, folder in {
-        (source.parent, folder) for source, folder in output_folders.items()
-    }:
+    folder_pairs = {(source.parent, folder) for source, folder in output_folders.items()}
+    for source_folder, folder in folder_pairs:
         for sibling in _siblings(source_folder):
             same_stem[folder, _fold(sibling.stem)].add(sibling)
     for source, folder in output_folders.items():
@@ -89,11 +88,15 @@ def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
             return long
         if (found := header(short)) and _fold(printable(source.stem)) in _stems(found.title):
             return long  # its recording may be gone, but it is still not this one's
-        free = [r for r in same_stem[folder, _fold(source.stem)] if not is_titled(named(r.name), r)]
+        unnamed = [
+            r for r in same_stem[folder, _fold(source.stem)] if not is_titled(named(r.name), r)
+        ]
         # call.wav.mp3 leaves call.wav-transcript.md to call.wav, which has no other.
-        longer = same_stem.get((folder, _fold(Path(source.stem).stem)), ())
-        needed = len(longer) > 1 and any(_fold(r.name) == _fold(source.stem) for r in longer)
-        return short if source.name == min(r.name for r in free) and not needed else long
+        shorter_stem = same_stem.get((folder, _fold(Path(source.stem).stem)), ())
+        reserved = len(shorter_stem) > 1 and any(
+            _fold(r.name) == _fold(source.stem) for r in shorter_stem
+        )
+        return short if source.name == min(r.name for r in unnamed) and not reserved else long
 
     chosen = {source: choose(source, folder) for source, folder in output_folders.items()}
     by_markdown = defaultdict(list)
