@@ -52,3 +52,8 @@ def pytest_xdist_auto_num_workers(config):
     There are more workers than cores, as some tests wait for a timeout.
     """
     return min(cores() + 1, 8) if "not models" in config.getoption("markexpr") else 0
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that mostly wait go first, so that the others use the cores in the meantime."""
+    items.sort(key=lambda item: item.path.name not in ("test_cluster.py", "test_watch.py"))
