@@ -6,6 +6,8 @@ import tones
 from helpers import Project
 from hypothesis import settings
 
+from transcriber.models.devices import cores
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
 
@@ -42,3 +44,16 @@ def corpus():
     if "TRANSCRIBER_CORPUS_DIR" not in os.environ:
         pytest.skip("needs TRANSCRIBER_CORPUS_DIR")
     return Path(os.environ["TRANSCRIBER_CORPUS_DIR"])
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Real models use every core and much memory, so only the default tests run in parallel.
+
+    There are more workers than cores, as some tests wait for a timeout.
+    """
+    return min(cores() + 1, 8) if "not models" in config.getoption("markexpr") else 0
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that mostly wait go first, so that the others use the cores in the meantime."""
+    items.sort(key=lambda item: item.path.name not in ("test_cluster.py", "test_watch.py"))

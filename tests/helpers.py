@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,13 @@ def program(name):
     return str(Path(sys.executable).with_name(name))
 
 
+def documented(language, text):
+    """The one code block in docs/workflow.md that contains the text."""
+    page = (ROOT / "docs" / "workflow.md").read_text("utf-8")
+    (block,) = [b for b in re.findall(f"```{language}\n(.*?)```", page, re.DOTALL) if text in b]
+    return block
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -42,6 +50,7 @@ class Project:
         self.environment = os.environ | {"FAKE_LOG": str(self.log), "FAKE_GATE": str(self.gate)}
         if fake:
             self.environment["PYTHONPATH"] = str(ROOT / "tests" / "faked")
+            self.environment["OPENBLAS_NUM_THREADS"] = "1"  # starting its threads slows each run
         self.started = []
 
     def record(self, name, *parts):
@@ -50,6 +59,10 @@ class Project:
         with path.open("wb") as file:
             soundfile.write(file, speech(*parts or DIALOGUE), RATE, format="WAV")
         return path
+
+    def add_to_dodo(self, code):
+        with (self.folder / "dodo.py").open("a") as file:
+            file.write(textwrap.dedent(code))
 
     def start(self, name, *arguments, environment=(), **options):
         process = subprocess.Popen(
