@@ -4,5 +4,14 @@ def test_models_are_listed_without_recordings(project):
     assert status == 0
     assert "gigaam-v3" in output
     assert not project.events("load engine")
-    assert project.doit("models", "--fetch", "diarize=1")[0] == 0
+    assert project.doit("models", "--fetch", "diarize=1", "model=small")[0] == 0
     assert project.events("load diarizer")
+
+
+def test_without_parakeet_a_run_says_so_once_and_fetching_fails(project):
+    project.record("a.wav")
+    project.record("b.wav")
+    status, output = project.doit("-n", "2", "run")
+    assert (status, output.count("Using Whisper alone"), "2 done" in output) == (0, 1, True)
+    status, output = project.doit("models", "--fetch")
+    assert (status, "parakeet-tdt-0.6b-v3 is out of reach" in output) == (1, True)

@@ -71,7 +71,7 @@ def test_only_a_passing_failure_is_retried_while_the_recording_is_unchanged(fold
 
 
 def test_ctrl_c_ends_doit_watch_with_two_workers(project):
-    run = project.start("doit", "-n", "2", "watch")
+    run = project.start("doit", "-n", "2", "watch", "model=small")
     assert "Watching recordings" in run.stdout.readline()
     os.killpg(run.pid, signal.SIGINT)
     assert finish(run, seconds=5) == (130, "")

@@ -13,7 +13,8 @@ from transcriber.models.graph import MICROSOFT, Array, Graph, Value
 # The audio's keys and values are int8, as the decoder reads all of them for every token. Two of
 # their products with a uint8 must fit in 16 bits; see `quantize`.
 _AUDIO_PEAK = 63
-_AUDIO_PARTS = {  # what the encoder gives each decoder layer: the shape for one head, and the type
+# What the encoder gives each decoder layer: the shape for one head, and the type.
+_AUDIO_PARTS: dict[str, tuple[tuple[int | str, ...], type]] = {
     "keys": ((HEAD_SIZE, "frames"), np.int8),
     "key_steps": ((1, HEAD_SIZE), np.float32),
     "key_offsets": ((1, "frames"), np.int32),
@@ -84,7 +85,7 @@ class _Encoder(_Stack):
             )
             x += self.linear(mixed.reshape(-1, self.width), f"{name}/linear_1")
             x = self.feed_forward(x, layer)
-        x, outputs = self.norm(x, "encoder"), {}
+        x, outputs = self.norm(x, "encoder"), dict[str, Value]()
         for index, layer in enumerate(layer_names(self.weights, "decoder")):
             keys, values = self.project(x, f"{layer}/attention/linear_1")
             keys, key_steps, _ = self.quantize(keys)  # the softmax cancels the keys' mean
