@@ -25,7 +25,7 @@ PHRASES = (("anna", 3), 0.6, ("boris", 3), 0.6) * 4
 def recognize(engine, samples, language=None):
     whole = whole_clip(samples, find_speech(samples, 1))
     return recognition.collect(
-        *recognition.recognize(engine, [recognition.Speech(whole, language)])
+        *recognition.recognize(engine, [recognition.Speech(whole, language)]), {engine: ""}
     )
 
 

@@ -1,7 +1,7 @@
 """Run one engine over recordings: pack, recognise, settle the language, and retry faults."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -21,7 +21,7 @@ class Recognition:
 
     words: list[Word] = field(default_factory=list)
     languages: Counter[str] = field(default_factory=Counter)  # in words
-    engines: Counter[Engine] = field(default_factory=Counter)  # in words
+    models: Counter[str] = field(default_factory=Counter)  # in words
     warnings: list[Notice] = field(default_factory=list)
 
 
@@ -65,7 +65,7 @@ def retry_faults(
     ]
 
 
-def collect(results: list[ClipResult]) -> Recognition:
+def collect(results: list[ClipResult], names: Mapping[Engine, str]) -> Recognition:
     """Join a recording's results, and warn of the faults that are left."""
     found = Recognition()
     for result in sorted(results, key=lambda result: result.clip.span):
@@ -73,7 +73,7 @@ def collect(results: list[ClipResult]) -> Recognition:
         found.warnings += [Notice("looping_text", "Text may be looping", s) for s in result.loops]
         if words := checks.without_repeats(result.words):
             found.words += words
-            found.engines[result.engine] += len(words)
+            found.models[names[result.engine]] += len(words)
             if result.language:
                 found.languages[result.language] += len(words)
     found.warnings.sort(key=lambda warning: warning.span or ())

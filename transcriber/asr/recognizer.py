@@ -15,6 +15,7 @@ from transcriber.asr.recognition import Recognition, Speech, collect, recognize
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models.catalogue import PARAKEET_LANGUAGES, EngineName
+from transcriber.models.devices import release_memory
 from transcriber.models.store import DownloadError
 from transcriber.settings import Settings
 
@@ -32,7 +33,7 @@ class Recognizer:
         self._failures: dict[Model, DownloadError] = {}
         self._model = choose_model(settings.model, settings, cast(EngineName, settings.engine))
         self._auto: AutoRecognizer | None = None
-        self._spare: list[Model] = []  # loaded only when they are needed
+        self._fallback: Model | None = None  # Whisper under `auto`, loaded only while needed
         is_auto = settings.model == "auto" and not settings.engine
         if is_auto and (settings.language or "en") in PARAKEET_LANGUAGES:
             self._load_auto()
@@ -55,22 +56,33 @@ class Recognizer:
         """Fetch the models that would otherwise be fetched when they are first needed."""
         if self._failures:
             raise next(iter(self._failures.values()))
-        for model in self._spare:
-            model.load()
+        if self._fallback:
+            self._fallback.load()
+            choose_model(_IDENTIFIER, self.settings).load()
 
     def recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
+        try:
+            return self._recognize(recordings)
+        finally:
+            if self._fallback:  # it loads in half a second, and the diarizer needs its memory
+                self._engines.pop(self._fallback, None)
+            release_memory()
+
+    def _recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
         language, threads = self.settings.language, self.settings.threads
         speech = [whole_clip(samples, find_speech(samples, threads)) for samples in recordings]
+        release_memory()
         if self._auto:
-            return list(map(collect, self._auto.recognize(speech)))
-        results = recognize(self._load(self._model), [Speech(whole, language) for whole in speech])
-        return list(map(collect, results))
+            results = self._auto.recognize(speech)
+        else:
+            results = recognize(self._load(self._model), [Speech(s, language) for s in speech])
+        names = {engine: str(model) for model, engine in self._engines.items()}
+        return [collect(one, names) for one in results]
 
     def describe(self, recognitions: Sequence[Recognition]) -> str:
         """The models that wrote these results, the busiest first, for a transcript's header."""
-        words = sum((recognition.engines for recognition in recognitions), Counter[Engine]())
-        names = {engine: str(model) for model, engine in self._engines.items()}
-        return ", ".join(names[engine] for engine, _ in words.most_common()) or self.name
+        words = sum((recognition.models for recognition in recognitions), Counter[str]())
+        return ", ".join(name for name, _ in words.most_common()) or self.name
 
     def _load_auto(self) -> None:
         whisper, settings = self._model, self.settings
@@ -85,7 +97,7 @@ class Recognizer:
         if not settings.language:
             identifier = identifier if self._try_load(identifier, required=False) else whisper
             self._load(identifier)
-        self._model, self._spare = parakeet, [whisper, identifier]
+        self._model, self._fallback = parakeet, whisper
         self._auto = AutoRecognizer(
             engine,
             settings.language,

@@ -40,6 +40,12 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+def release_memory() -> None:
+    """Return freed memory to the system. glibc keeps it for the thread that freed it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 @cache
 def openvino_core() -> Any:
     """OpenVINO where it is the quickest way to use the CPU, otherwise None."""

@@ -6,7 +6,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from transcriber import progress
 from transcriber.errors import ModelError, describe
 from transcriber.models.catalogue import REVISIONS, PinnedFile
 
-_MANIFEST = "checksums.json"
+_MANIFEST, _VERIFIED = "checksums.json", "verified.txt"
 
 
 class DownloadError(ModelError):
@@ -96,11 +96,20 @@ def checksum(path: Path) -> int:
 
 
 def _is_intact(folder: Path) -> bool:
+    """Checksums take a second, so they are compared again only after a file has changed."""
     try:
         checksums = json.loads((folder / _MANIFEST).read_bytes())
-        return all(checksum(folder / name) == value for name, value in checksums.items())
+        statuses = [(folder / name).stat() for name in checksums]
+        stamps = str([(status.st_size, status.st_mtime_ns) for status in statuses])
+        if (verified := folder / _VERIFIED).exists() and verified.read_text() == stamps:
+            return True
+        if any(checksum(folder / name) != value for name, value in checksums.items()):
+            return False
     except (OSError, ValueError):
         return False
+    with suppress(OSError):  # the cache may be read-only
+        verified.write_text(stamps)
+    return True
 
 
 def sha256(path: Path) -> str:
