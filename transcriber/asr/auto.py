@@ -190,7 +190,7 @@ def _better(
     phrase: ClipResult, by_whisper: list[ClipResult], spoken: list[str]
 ) -> list[ClipResult]:
     """Parakeet's phrase, with its language named, or Whisper's results for the same speech."""
-    expected = [*spoken, *(result.language for result in by_whisper if result.language)]
+    expected = [*spoken, *(r.language for r in by_whisper if r.language and not r.raw.not_speech)]
     plausible = plausible_languages(phrase.text)
     language = next((code for code in (*expected, *plausible) if code in plausible), None)
     kept = [replace(phrase, language=language)]

@@ -1,6 +1,7 @@
 """Compare a clip's words with its speech, to find text that is missing or loops."""
 
 import itertools
+import re
 
 from transcriber.asr.clips import Clip
 from transcriber.asr.detection import Span
@@ -9,6 +10,12 @@ from transcriber.transcript import Word
 _SHORTEST_HOLE = 2.0  # seconds of speech in which no word starts
 _LONGEST_PHRASE = 20  # words
 _FASTEST_WORD = 0.12  # seconds, kept up over a whole run of repeats
+_LETTER_LOOP = re.compile(r"(\D{1,4}?)\1{9}")
+
+
+def is_letter_loop(word: Word) -> bool:
+    """Whether a word is a few letters over and over, as Whisper writes for some music."""
+    return bool(_LETTER_LOOP.search(word.text))
 
 
 def holes(clip: Clip, words: list[Word]) -> list[Span]:

@@ -14,6 +14,7 @@ from transcriber.audio import RATE, Samples, normalize
 _MARGIN = 0.4  # seconds of audio kept on each side of speech
 _SYLLABLE = 0.12  # seconds of a word that place it in a stretch
 _LONGEST_JOIN = 15.0  # seconds; a word timed to the wrong side of a longer pause would be far off
+_LEVEL_RANGE = 4  # 12 dB: the most by which a stretch stays under the loudest in its clip
 _GOOD_FILL = 0.85  # share of the window from which a clip may end at a pause
 
 
@@ -50,8 +51,19 @@ class Clip:
         return sum(stretch.speech[1] - stretch.speech[0] for stretch in self.stretches)
 
     def samples(self) -> Samples:
-        bounds = ((round(time * RATE) for time in stretch.audio) for stretch in self.stretches)
-        return normalize(np.concatenate([self.recording[start:end] for start, end in bounds]))
+        """Its audio. Models skip speech that is far quieter than the rest, so that is raised."""
+
+        def cut(span: Span) -> Samples:
+            return self.recording[round(span[0] * RATE) : round(span[1] * RATE)].astype(np.float32)
+
+        parts = [cut(stretch.audio) for stretch in self.stretches]
+        peaks = [np.ptp(speech) if len(speech := cut(s.speech)) else 0 for s in self.stretches]
+        least = max(peaks) / _LEVEL_RANGE
+        for part, peak in zip(parts, peaks, strict=True):
+            part -= part.sum() / max(1, len(part))
+            if 0 < peak < least:
+                np.clip(part * (least / peak), -max(peaks) / 2, max(peaks) / 2, out=part)
+        return normalize(np.concatenate(parts))
 
     def locate(self, start: float, end: float) -> Span:
         """Move a word's times to the recording, without the pause that it may have swallowed."""

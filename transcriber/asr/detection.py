@@ -8,61 +8,117 @@ from transcriber.audio import RATE, Samples
 from transcriber.models.devices import in_parallel
 
 Span = tuple[float, float]  # start and end, in seconds
+_Frames = tuple[int, int]  # start and end
 
 _FRAME = 512  # samples for each of the detector's decisions
 _FRAME_SECONDS = _FRAME / RATE
 _BLOCK_FRAMES = round(60 / _FRAME_SECONDS)
 _WARM_UP_FRAMES = 60  # the detector is recurrent, so each block starts about 2 s early
+_SILENCE = 1e-10  # the power of the rounding noise of 16-bit audio
 
 # Tuned values.
 _ONSET, _OFFSET = 0.4, 0.2  # probabilities; lower than usual, as missed speech is lost for good
 _SHORTEST_PAUSE = 0.15  # seconds
 _SHORTEST_SPEECH = 0.1  # seconds
 _LONGEST_SPAN = 10.0  # seconds; so that clips can be filled, and split again for a retry
-_LEVEL_FRAMES = 45  # on each side of a frame, whose peak sets its gain
+_NEARBY_FRAMES = 45  # on each side of a frame, which set its gain and its noise floor
+_MOST_GAIN = 20  # over the loudest part of a block; more would turn its pauses into noise
+_ABOVE_FLOOR = 9  # decibels; steady noise strays less from its own lowest frames
+SOUND_PAUSE = 0.4  # seconds within one sound
+_SHORTEST_SOUND = 0.5  # seconds; shorter ones are mostly breaths and clicks
+_EDGE_FRAMES = 2  # beside detected speech, which hold its onset or its decay
+_SURE, _SHORTEST_SURE = 0.7, 0.25  # a probability, and the seconds for which a sound must pass it
 
 
 def find_speech(samples: Samples, threads: int) -> list[Span]:
     probabilities = _speech_probabilities(samples, threads)
-    spans: list[list[int]] = []
-    edges = np.flatnonzero(np.diff(probabilities > _OFFSET, prepend=False, append=False))
-    for start, end in edges.reshape(-1, 2).tolist():
-        if probabilities[start:end].max() < _ONSET:
+    runs = [run for run in _runs(probabilities > _OFFSET) if probabilities[slice(*run)].max() >= _ONSET]
+    spans = _in_seconds(samples, _joined(runs, _SHORTEST_PAUSE))
+    return [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
+
+
+def find_sounds(samples: Samples, speech: list[Span]) -> list[Span]:
+    """Sound outside `speech` that rises and falls as speech does, however quiet it is.
+
+    The detector misses whispers, and quiet or brief speech beside loud.
+    """
+    frames = _frames(samples)
+    edges = [0, *(round(time / _FRAME_SECONDS) for span in speech for time in span), len(frames)]
+    sounds = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        start, end = start + _EDGE_FRAMES * (start > 0), end - _EDGE_FRAMES * (end < len(frames))
+        if (end - start) * _FRAME_SECONDS < _SHORTEST_SOUND:
             continue
-        if spans and (start - spans[-1][1]) * _FRAME_SECONDS < _SHORTEST_PAUSE:
-            spans[-1][1] = end
-        else:
-            spans.append([start, end])
-    return [
-        (start * _FRAME_SECONDS, end * _FRAME_SECONDS)
-        for span in spans
-        for start, end in _shorten(samples, *span)
-        if (end - start) * _FRAME_SECONDS >= _SHORTEST_SPEECH
-    ]
+        blocks = np.array_split(frames[start:end], 1 + (end - start) // _BLOCK_FRAMES)
+        power = np.concatenate([block.astype(np.float32).var(axis=1) for block in blocks])
+        decibels = 10 * np.log10(power + _SILENCE)
+        active = decibels > _nearby(decibels).min(axis=1) + _ABOVE_FLOOR
+        sounds += [
+            (start + first, start + last)
+            for first, last in _joined(_runs(active), SOUND_PAUSE)
+            if active[first:last].sum() * _FRAME_SECONDS >= _SHORTEST_SOUND
+        ]
+    return _in_seconds(samples, sounds)
 
 
-def _speech_probabilities(samples: Samples, threads: int) -> NDArray[np.float32]:
-    from faster_whisper.vad import get_vad_model
+def is_speech_alone(samples: Samples, sound: Span) -> bool:
+    """Whether the detector takes a sound for speech when it has nothing louder beside it."""
+    alone = samples[round(sound[0] * RATE) : round(sound[1] * RATE)]
+    return bool(np.sum(_detect(_frames(alone)) > _SURE) * _FRAME_SECONDS >= _SHORTEST_SURE)
 
-    detector = get_vad_model()
-    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
 
-    def detect(first: int) -> NDArray[np.float32]:
-        lead_in = min(first, _WARM_UP_FRAMES)
-        block = frames[first - lead_in : first + _BLOCK_FRAMES].astype(np.float32)
-        # The detector misses quiet speech, so each moment is levelled by the peaks around it.
-        peaks = np.abs(block).max(axis=1)
-        nearby = sliding_window_view(np.pad(peaks, _LEVEL_FRAMES), 2 * _LEVEL_FRAMES + 1).max(
-            axis=1
-        )
-        block *= (0.5 / np.maximum(nearby, max(peaks.max() / 20, 1e-4)))[:, None]
-        return np.asarray(detector(block.ravel())).ravel()[lead_in:]
+def _frames(samples: Samples) -> Samples:
+    return samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+
+
+def _nearby(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    """For each frame, the values of the frames around it."""
+    return sliding_window_view(np.pad(values, _NEARBY_FRAMES, "edge"), 2 * _NEARBY_FRAMES + 1)
+
+
+def _speech_probabilities(samples: Samples, threads: int) -> NDArray[np.floating]:
+    frames = _frames(samples)
+
+    def detect(first: int) -> NDArray[np.floating]:
+        warm_up = min(first, _WARM_UP_FRAMES)
+        return _detect(frames[first - warm_up : first + _BLOCK_FRAMES])[warm_up:]
 
     return np.concatenate([[], *in_parallel(detect, range(0, len(frames), _BLOCK_FRAMES), threads)])
 
 
-def _shorten(samples: Samples, start: int, end: int) -> list[tuple[int, int]]:
-    """Cut unbroken speech at its quietest moments. Positions are frames."""
+def _detect(frames: Samples) -> NDArray[np.floating]:
+    from faster_whisper.vad import get_vad_model
+
+    block = frames.astype(np.float32)
+    block -= _nearby(block.mean(axis=1)).mean(axis=1, keepdims=True)  # a DC offset is no peak
+    # The detector misses quiet speech, so each moment is levelled by the peaks around it.
+    peaks = np.abs(block).max(axis=1)
+    lowest = max(peaks.max() / _MOST_GAIN, 1e-4)
+    block *= (0.5 / np.maximum(_nearby(peaks).max(axis=1), lowest))[:, None]
+    return np.asarray(get_vad_model()(block.ravel())).ravel()
+
+
+def _runs(mask: NDArray[np.bool_]) -> list[_Frames]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _joined(runs: list[_Frames], shortest_pause: float) -> list[_Frames]:
+    joined: list[_Frames] = []
+    for start, end in runs:
+        if joined and (start - joined[-1][1]) * _FRAME_SECONDS < shortest_pause:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
+
+
+def _in_seconds(samples: Samples, runs: list[_Frames]) -> list[Span]:
+    parts = (part for run in runs for part in _shorten(samples, *run))
+    return [(start * _FRAME_SECONDS, end * _FRAME_SECONDS) for start, end in parts]
+
+
+def _shorten(samples: Samples, start: int, end: int) -> list[_Frames]:
+    """Cut unbroken speech at its quietest moments."""
     longest, parts = int(_LONGEST_SPAN / _FRAME_SECONDS), []
     while end - start > longest:
         first, last = start + longest // 3, min(start + longest, end - longest // 5)

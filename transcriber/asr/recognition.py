@@ -10,6 +10,7 @@ from transcriber.asr.clips import Clip, pack
 from transcriber.asr.engines.base import Engine
 from transcriber.asr.languages import settle_languages
 from transcriber.asr.results import ClipResult, run_engine
+from transcriber.asr.words import capitalized_after
 from transcriber.transcript import Notice, Word
 
 _RETRY_DEPTH = 3  # halvings of a faulty clip
@@ -67,12 +68,15 @@ def retry_faults(
 
 def collect(results: list[ClipResult], names: Mapping[Engine, str]) -> Recognition:
     """Join a recording's results, and warn of the faults that are left."""
-    found = Recognition()
+    found, previous = Recognition(), None
     for result in sorted(results, key=lambda result: result.clip.span):
         found.warnings += [Notice("missing_text", "Text may be missing", s) for s in result.holes]
         found.warnings += [Notice("looping_text", "Text may be looping", s) for s in result.loops]
         if words := checks.without_repeats(result.words):
+            if found.words and result.raw is not previous:
+                words[0] = capitalized_after(found.words[-1], words[0])
             found.words += words
+            previous = result.raw
             found.models[names[result.engine]] += len(words)
             if result.language:
                 found.languages[result.language] += len(words)

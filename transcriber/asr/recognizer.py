@@ -7,10 +7,10 @@ from typing import cast
 
 from transcriber import progress
 from transcriber.asr.auto import AutoRecognizer, Probabilities
-from transcriber.asr.clips import Clip, whole_clip
-from transcriber.asr.detection import find_speech
+from transcriber.asr.clips import Clip
 from transcriber.asr.engines.base import Engine, LanguageIdentifier
 from transcriber.asr.engines.registry import Model, choose_model
+from transcriber.asr.gaps import find_all_speech
 from transcriber.asr.recognition import Recognition, Speech, collect, recognize
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
@@ -70,7 +70,7 @@ class Recognizer:
 
     def _recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
         language, threads = self.settings.language, self.settings.threads
-        speech = [whole_clip(samples, find_speech(samples, threads)) for samples in recordings]
+        speech = find_all_speech(recordings, threads, self._auto.parakeet if self._auto else None)
         release_memory()
         if self._auto:
             results = self._auto.recognize(speech)
@@ -109,6 +109,7 @@ class Recognizer:
         if model in self._failures:
             raise self._failures[model]
         if model not in self._engines:
+            release_memory()
             try:
                 self._engines[model] = model.load()
             except DownloadError as error:

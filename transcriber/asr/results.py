@@ -76,5 +76,6 @@ def run_engine(
 
 
 def _on_timeline(clip: Clip, words: list[Word]) -> list[Word]:
+    words = [word for word in words if not checks.is_letter_loop(word)]
     located = [Word(w.text, *clip.locate(w.start, w.end), w.log_probability) for w in words]
     return repair(located, *clip.span)

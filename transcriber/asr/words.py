@@ -55,6 +55,13 @@ def repair(words: list[Word], start: float, end: float) -> list[Word]:
     return repaired
 
 
+def capitalized_after(previous: Word, word: Word) -> Word:
+    """A model can end one clip with a full stop, and begin the next in lower case."""
+    if re.search(r"[^.][.?!]$", previous.text) and word.text.islower():
+        return replace(word, text=word.text[:2].upper() + word.text[2:])
+    return word
+
+
 def spread(text: str, seconds: float) -> list[Word]:
     """Guess times from letter counts, for a model that gives none."""
     pace = seconds / max(len(text), 1)
