@@ -137,7 +137,9 @@ class Settings:
     compute_type: str | None = _option(None, _choice(*_COMPUTE_TYPES), "precision, such as int8")
     vocabulary: tuple[str, ...] = _option((), _list, "terms to expect, comma-separated")
     replace: Mapping[str, str] | None = _option(None, _table, "phrases to fix", "config file")
-    split_channels: bool = _option(False, switch, "recognise each channel or track by itself")
+    split_channels: bool | None = _option(
+        None, switch, "keep channels and tracks apart, or mix them"
+    )
     diarizer: str = _option("fast", _choice("fast", "sherpa"), "fast or sherpa")
     stride: float | None = _option(None, _positive(10), "seconds between segmentation windows")
     threshold: float | None = _option(None, _positive(2), "cosine distance that separates voices")

@@ -111,6 +111,10 @@ def test_a_vocabulary_that_causes_loops_is_dropped_for_the_retry():
     assert (len(result.words), result.warnings) == (24, [])
 
 
+def test_a_word_that_loops_inside_itself_is_not_written():
+    assert run(lambda *_: EngineResult([Word(" ස්" + "ව" * 25, 0, 1)]), ("anna", 2)).words == []
+
+
 def test_real_repetition_is_kept():
     assert checks.loops(say("no, no, no, no, no. I said no", pace=0.2)) == []
     chant = say("go team " * 20, pace=0.3)

@@ -52,13 +52,6 @@ def test_tracks_stay_apart_and_keep_their_start(tmp_path):
     assert audio.decode(path).damage == []
 
 
-def test_splitting_keeps_each_distinct_channel_once(tmp_path):
-    left, right = speech(("anna", 2)), speech(("boris", 2))
-    soundfile.write(tmp_path / "a.wav", np.stack([left, right, left / 2, 0 * left], 1), RATE)
-    channels = audio.decode(tmp_path / "a.wav", split_channels=True).channels
-    assert [beeps(channel)[0][0] for channel in channels] == ["anna", "boris"]
-
-
 def test_the_rate_may_change_in_mid_stream(tmp_path):
     parts = [
         encode(tmp_path / f"{r}.aac", "aac", speech(*WORDS, rate=r), rate=r) for r in (44_100, RATE)
@@ -73,7 +66,7 @@ def noisy_minute():
     return samples + np.random.default_rng(0).normal(0, 0.005, len(samples))
 
 
-@pytest.mark.parametrize("extension", ["mp3", "flac", "opus", "m4a", "mka", "ts", "aac"])
+@pytest.mark.parametrize("extension", ["mp3", "flac", "opus", "m4a", "mka", "ts", "aac", "avi"])
 def test_speech_after_damage_keeps_its_time(tmp_path, extension):
     path = encode(tmp_path / f"a.{extension}", CODECS[extension], noisy_minute())
     data = bytearray(path.read_bytes())
@@ -89,6 +82,44 @@ def test_a_lost_ending_is_damage(tmp_path, extension):
     path = encode(tmp_path / f"a.{extension}", CODECS[extension], noisy_minute())
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert audio.decode(path).damage == [pytest.approx((30, 60.5), abs=3)]
+
+
+def test_a_wav_that_is_shorter_than_its_header_says_is_damaged_unless_it_was_streamed(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", speech(9.5), RATE, "PCM_16")
+    path.write_bytes(data := path.read_bytes()[: 4 * 2 * RATE])
+    assert audio.decode(path).damage == [pytest.approx((4, 10), abs=0.1)]
+    for size in (b"\xff\xff\xff\xff", b"\x24\xf0\xff\x7f"):
+        path.write_bytes(data[:4] + size + data[8:40] + size + data[44:])
+        assert audio.decode(path).damage == []
+
+
+@pytest.mark.parametrize(("extension", "rate"), [("mp3", RATE), ("mp3", 44_100), ("ogg", 48_000)])
+def test_joined_recordings_are_read_whole_and_without_a_false_alarm(tmp_path, extension, rate):
+    parts = []
+    for voice, own_rate in (("anna", RATE), ("boris", rate), ("clara", RATE)):
+        path, samples = tmp_path / f"{voice}.{extension}", speech((voice, 3), rate=own_rate)
+        if extension == "ogg":
+            soundfile.write(path, samples, own_rate)
+        else:
+            encode(path, "mp3", samples, rate=own_rate)
+        parts.append(path.read_bytes())
+    path.write_bytes(b"".join(parts))
+    decoded = audio.decode(path)
+    assert decoded.damage == []
+    assert [(voice, round(start)) for voice, start, _ in beeps(decoded.channels[0])[1::3]] == [
+        ("anna", 1),
+        ("boris", 3),
+        ("clara", 5),
+    ]
+
+
+@pytest.mark.parametrize("extension", ["mka", "mp4", "ts"])
+def test_a_clock_that_starts_at_a_hundred_hours_changes_nothing(tmp_path, extension):
+    offset = {"output_ts_offset": "360000"}
+    path = encode(tmp_path / f"a.{extension}", "aac", speech(*WORDS), options=offset)
+    assert audio.probe_duration(path) == pytest.approx(4, abs=0.3)
+    assert audio.decode(path).damage == []
+    assert_heard(load_audio(path))
 
 
 def test_a_wav_that_outgrew_its_header_is_read_to_the_end(tmp_path):

@@ -32,7 +32,9 @@ _SURE, _SHORTEST_SURE = 0.7, 0.25  # a probability, and the seconds for which a 
 
 def find_speech(samples: Samples, threads: int) -> list[Span]:
     probabilities = _speech_probabilities(samples, threads)
-    runs = [run for run in _runs(probabilities > _OFFSET) if probabilities[slice(*run)].max() >= _ONSET]
+    runs = [
+        run for run in _runs(probabilities > _OFFSET) if probabilities[slice(*run)].max() >= _ONSET
+    ]
     spans = _in_seconds(samples, _joined(runs, _SHORTEST_PAUSE))
     return [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
 

@@ -42,4 +42,6 @@ def find_all_speech(
 def _is_speech(result: ClipResult, detected: bool) -> bool:
     if detected:
         return bool(result.words)
-    return len({word.letters for word in result.words}) >= _LEAST_WORDS and result.uncertainty < UNSURE
+    return (
+        len({word.letters for word in result.words}) >= _LEAST_WORDS and result.uncertainty < UNSURE
+    )

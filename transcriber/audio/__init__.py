@@ -1,13 +1,7 @@
 """Any recording -> 16 kHz samples on the timeline that a player shows."""
 
-from transcriber.audio.decoding import (
-    Audio,
-    Samples,
-    decode,
-    load_audio,
-    normalize,
-    probe_duration,
-)
+from transcriber.audio.decoding import Audio, decode, load_audio, probe_duration
+from transcriber.audio.samples import Samples, normalize
 from transcriber.transcript import RATE
 
 __all__ = ["RATE", "Audio", "Samples", "decode", "load_audio", "normalize", "probe_duration"]

@@ -1,26 +1,23 @@
-"""Open a recording, resample its tracks to 16 kHz and mix their channels."""
+"""Decode a recording's tracks to 16 kHz."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from transcriber.audio.timeline import READ_SIZE, Timeline
+from transcriber.audio.channels import arrange
+from transcriber.audio.container import UnreadableError, open_container
+from transcriber.audio.samples import Samples
+from transcriber.audio.timeline import Timeline
 from transcriber.errors import RecordingError
 from transcriber.transcript import RATE
 
 MAX_HOURS = 24
-Samples = NDArray[np.floating[Any]]  # audio at RATE
 _BLOCK = 4 * RATE  # samples resampled at a time
-_PEAK = 0.7  # of full scale, after `normalize`
-_INVERTED_CORRELATION = -0.5  # below this, a channel is wired the wrong way round
-_DUPLICATE_CORRELATION = 0.98  # above this, two channels carry one signal
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,7 @@ class Audio:
 
     channels: list[Samples]  # float16: half the memory, and as exact for quiet speech as for loud
     damage: list[tuple[float, float]]  # start and end, in seconds, of what could not be decoded
+    titles: list[str]  # of each channel's track; empty unless it names that channel alone
 
     @property
     def duration(self) -> float:
@@ -37,124 +35,108 @@ class Audio:
 
 def load_audio(path: str | Path) -> NDArray[np.float32]:
     """The recording as 16 kHz mono samples, with all its tracks mixed."""
-    return np.asarray(sum(c.astype(np.float32) for c in decode(Path(path).expanduser()).channels))
+    channels = decode(Path(path).expanduser(), split_channels=False).channels
+    return np.asarray(sum(channel.astype(np.float32) for channel in channels))
 
 
-def decode(path: Path, split_channels: bool = False) -> Audio:
-    """One channel for each track, or with `split_channels` for each channel of each track."""
-    with _open(path) as (container, file):
-        if _stated_duration(container) > MAX_HOURS * 3600:
-            raise _too_long()
-        timeline, mixer = Timeline(container, file), _Mixer(split_channels)
-        resamplers: dict[int, _Resampler] = {}
-        for track, time, frame in timeline.frames():
-            if time > MAX_HOURS * 3600:
-                raise _too_long()
-            if track not in resamplers or not resamplers[track].continues(time, frame):
-                if track in resamplers:
-                    resamplers[track].push(None)
-                resamplers[track] = _Resampler(mixer, track, time, frame)
-            resamplers[track].push(frame)
-        for resampler in resamplers.values():
-            resampler.push(None)
-    if not resamplers and (timeline.damage or not timeline.tracks):
+def decode(path: Path, split_channels: bool | None = None) -> Audio:
+    """The channels that are to be recognised apart; see `arrange`."""
+    tracks, damage, titles = _Tracks(), [], dict[int, str]()
+    offset: int | None = 0
+    while offset is not None:
+        try:
+            with open_container(path, offset) as container:
+                _check_length(container.duration)
+                timeline = Timeline(container, tracks.length / RATE)
+                _resample(timeline, tracks)
+                for stream in container.media.streams.audio:
+                    titles.setdefault(stream.index, stream.metadata.get("title", ""))
+        except UnreadableError:
+            if not offset:
+                raise
+            damage.append((tracks.length / RATE,) * 2)  # what follows only looked like a recording
+            break
+        damage += timeline.damage
+        offset = timeline.next_part
+    if not tracks.channels and (damage or not timeline.tracks):
         raise RecordingError("none of its audio can be decoded")
-    return Audio(mixer.finish(), timeline.damage)
+    groups = [
+        (titles.get(track, ""), group)
+        for track, channels in tracks.finish().items()
+        for group in (
+            [channels[2:3], channels[:2] + channels[3:]] if track in tracks.surround else [channels]
+        )
+    ]
+    arranged = arrange([group for _, group in groups], split_channels)
+    names = ["" if index is None else groups[index][0] for index, _ in arranged]
+    unique = [name * (names.count(name) == 1) for name in names]
+    return Audio([channel for _, channel in arranged], damage, unique)
 
 
 def probe_duration(path: Path) -> float:
     """The length that the header states, or 0 if it states none or cannot be read."""
     try:
-        with _open(path) as (container, _):
-            return _stated_duration(container)
+        with open_container(path) as container:
+            return container.duration
     except RecordingError:
         return 0.0
 
 
-def normalize(samples: Samples) -> NDArray[np.float32]:
-    """Bring quiet speech to the level that the models were trained on."""
-    floats = samples.astype(np.float32)
-    floats *= _PEAK / max(float(np.abs(floats).max(initial=0)), 1e-5)
-    return floats
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise RecordingError(f"longer than the limit of {MAX_HOURS} hours; split it first")
 
 
-def _stated_duration(container: Any) -> float:
-    return float(container.duration or 0) / av.time_base
+def _resample(timeline: Timeline, tracks: "_Tracks") -> None:
+    resamplers: dict[int, _Resampler] = {}
+    for track, time, frame in timeline.frames():
+        _check_length(time)
+        if track not in resamplers or not resamplers[track].continues(time, frame):
+            if track in resamplers:
+                resamplers[track].push(None)
+            resamplers[track] = _Resampler(tracks, track, time, frame)
+        resamplers[track].push(frame)
+    for resampler in resamplers.values():
+        resampler.push(None)
 
 
-def _too_long() -> RecordingError:
-    return RecordingError(f"longer than the limit of {MAX_HOURS} hours; split it first")
+class _Tracks:
+    """Collects blocks, at any position, into each track's channels."""
 
-
-def _demuxer_options(file: BinaryIO) -> dict[str, str]:
-    head, size = file.read(12), file.seek(0, os.SEEK_END)
-    file.seek(0)
-    # A recorder that crashed, or passed 4 GB, leaves more audio than its WAV header states.
-    outgrown = head[8:] == b"WAVE" and size > int.from_bytes(head[4:8], "little") + RATE
-    # Given an open file and no protocol, a playlist cannot reach other files or addresses.
-    return {"protocol_whitelist": "none", "ignore_length": str(int(outgrown))}
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
-    try:
-        if not path.is_file():
-            raise RecordingError("not a file" if path.exists() else "no such file")
-        if not path.stat().st_size:
-            raise RecordingError("the file is empty")
-        with (
-            path.open("rb") as file,
-            av.open(
-                file,
-                "r",
-                container_options=_demuxer_options(file),
-                buffer_size=READ_SIZE,
-                metadata_errors="ignore",
-            ) as container,
-        ):
-            if not container.streams.audio:
-                raise RecordingError("it has no audio track")
-            yield container, file
-    except av.FFmpegError as error:
-        raise RecordingError(f"not a recording, or cut off ({error.strerror})") from None
-    except OSError as error:
-        raise RecordingError(f"cannot be read ({error.strerror})") from None
-
-
-class _Mixer:
-    """Collects blocks, at any position, into a channel for each track or each of its channels."""
-
-    def __init__(self, split: bool) -> None:
-        self.split = split
-        self.channels: dict[tuple[int, int], Samples] = {}
+    def __init__(self) -> None:
+        self.channels: dict[int, list[Samples]] = defaultdict(list)
+        # Tracks whose third channel is the centre. It has the dialogue, so it is set apart.
+        self.surround: set[int] = set()
         self.length = 0
 
     def add(self, track: int, position: int, block: Samples) -> None:
-        block = np.nan_to_num(block, posinf=0, neginf=0)
-        end = position + block.shape[1]
+        block = np.nan_to_num(block, posinf=0, neginf=0).clip(-32768, 32768)
+        end, channels = position + block.shape[1], self.channels[track]
         self.length = max(self.length, end)
-        for index, row in enumerate(block if self.split else [downmix(block)]):
-            channel = self.channels.setdefault((track, index), np.zeros(0, np.float16))
+        # Where a track changes between mono and stereo, the mono part goes to both sides.
+        while len(channels) < len(block):
+            channels.append(channels[0].copy() if channels else np.zeros(0, np.float16))
+        for index, channel in enumerate(channels):
             if len(channel) < end:
                 channel.resize(end + end // 32, refcheck=False)  # in place: never two copies
-            channel[position:end] = row.clip(-32768, 32768)
+            channel[position:end] = block[index % len(block)]
 
-    def finish(self) -> list[Samples]:
-        kept: list[Samples] = []
-        for _, channel in sorted(self.channels.items()):
-            channel.resize(self.length, refcheck=False)
-            if channel.any() and not any(_is_duplicate(channel, other) for other in kept):
-                kept.append(channel)
-        return kept or [np.zeros(self.length, np.float16)]
+    def finish(self) -> dict[int, list[Samples]]:
+        for channels in self.channels.values():
+            for channel in channels:
+                channel.resize(self.length, refcheck=False)
+        return dict(sorted(self.channels.items())) or {0: [np.zeros(0, np.float16)]}
 
 
 class _Resampler:
     """Resamples one stretch of a track that has no gap and no change of format."""
 
-    def __init__(self, mixer: _Mixer, track: int, time: float, frame: av.AudioFrame) -> None:
-        self.mixer, self.track, self.next_time = mixer, track, time
+    def __init__(self, tracks: _Tracks, track: int, time: float, frame: av.AudioFrame) -> None:
+        self.tracks, self.track, self.next_time = tracks, track, time
         self.position = round(time * RATE)
         self.format = self._format(frame)
+        if [channel.name for channel in frame.layout.channels][2:3] == ["FC"]:
+            tracks.surround.add(track)
         # Packed, because PyAV cannot read the planes of eight channels or more.
         self.resampler = av.AudioResampler("flt", rate=RATE, frame_size=_BLOCK)
 
@@ -171,19 +153,5 @@ class _Resampler:
             frame.pts = None
         for block in self.resampler.resample(frame):
             samples: Any = block.to_ndarray().reshape(block.samples, -1).T
-            self.mixer.add(self.track, self.position, np.ascontiguousarray(samples))
+            self.tracks.add(self.track, self.position, samples)
             self.position += block.samples
-
-
-def downmix(channels: Samples) -> Samples:
-    """Average the channels, inverting any that would cancel the loudest."""
-    products = np.einsum("it,jt->ij", channels, channels)
-    loudest, norms = products.diagonal().argmax(), np.sqrt(products.diagonal())
-    signs = np.where(products[loudest] < _INVERTED_CORRELATION * norms * norms[loudest], -1, 1)
-    return np.asarray(np.einsum("i,it->t", (signs / len(signs)).astype(np.float32), channels))
-
-
-def _is_duplicate(first: Samples, second: Samples) -> bool:
-    """Whether two channels carry one signal, as both sides of most stereo files do."""
-    a, b = (channel[::16].astype(np.float32) for channel in (first, second))
-    return bool(abs(a @ b) > _DUPLICATE_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b))

@@ -1,15 +1,24 @@
 """Decode a container packet by packet, keeping true time across gaps and damage."""
 
+import mmap
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 
+from transcriber.audio.container import READ_SIZE, Container
+
 # These have no clock: their times are a count of frames, and their lengths may be guesses.
 _COUNTED_FORMATS = ("mp3", "aac", "amr", "ac3", "eac3")
-READ_SIZE = 4096  # bytes
+# How a recording begins that was joined to the end of another, in formats where that works.
+_PART_STARTS = {
+    "ogg": re.compile(rb"OggS\x00\x02"),
+    **dict.fromkeys(("mp3", "aac"), re.compile(rb"ID3[\x02-\x04]\x00.[\x00-\x7f]{4}", re.DOTALL)),
+}
+_TAG_BYTES = 128  # of the ID3v1 tag that may end a part
 _JITTER = 0.1  # seconds by which timestamps may stray without meaning a gap
 _CLOCK_RESET = 60  # in a broadcast stream, a longer jump is a new clock and not a pause
 _MIN_LOSS = 0.5  # seconds; a shorter gap is not reported as damage
@@ -40,17 +49,23 @@ def _most_bytes(frames: list[av.AudioFrame]) -> int:
 class Timeline:
     """Gives each decoded frame its time, and collects in `damage` the spans that were lost."""
 
-    def __init__(self, container: Any, file: BinaryIO) -> None:
-        self.container, self.file, self.read_to = container, file, file.tell()
+    def __init__(self, source: Container, start: float) -> None:
+        """`start` is the time at which this part of the file begins."""
+        self.container, self.file, self.read_to = source.media, source.file, source.file.tell()
         self.damage: list[tuple[float, float]] = []
-        self.format = container.format.name
+        self.next_part: int | None = (
+            None  # the byte at which another recording follows, if one does
+        )
+        self.format = self.container.format.name
         self.counted = self.format in _COUNTED_FORMATS
-        origin = (container.start_time or 0) / av.time_base
+        self.shift = start - source.origin  # from the container's clock to ours
+        self.stated_end = start + source.duration if source.duration else 0.0
         self.tracks = {
-            stream.index: _Track(shift=-origin)
-            for stream in container.streams.audio
+            stream.index: _Track(end=start, shift=self.shift)
+            for stream in self.container.streams.audio
             if stream.codec_context  # phones add a spatial track that nothing else can decode
         }
+        self.position = 0  # of the last packet, in bytes
         self.packed = 0  # bytes that came in packets
         self.unpacked: int | None = None  # bytes that did not: headers, padding, damage
         self.skipped = 0.0  # those of the unpacked bytes that were met recently
@@ -64,7 +79,9 @@ class Timeline:
             try:
                 frames = packet.decode()
             except av.FFmpegError:
-                track.rejected += packet.size
+                if self.counted and self._finds_next_part(self.position + packet.size + _TAG_BYTES):
+                    return
+                track.rejected += packet.size * (bytes(packet)[:3] != b"TAG")
                 continue
             if self.format == "flac" and packet.size > _most_bytes(frames):
                 track.rejected += packet.size  # the parser wrapped the damage around a good frame
@@ -77,7 +94,8 @@ class Timeline:
                 track.end, track.seconds = start + seconds, track.seconds + seconds
                 yield packet.stream.index, start, frame
             track.size += packet.size
-        self._check_ending()
+        if self.next_part is None:
+            self._check_ending()
 
     def _packets(self) -> Iterator[Any]:
         for _ in range(100):  # a demuxer that keeps failing has nothing more to give
@@ -87,13 +105,22 @@ class Timeline:
                     yield packet
                 return
             except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
-                continue
+                if self.format == "ogg" and self._finds_next_part(self.file.tell()):
+                    return
         end = max((track.end for track in self.tracks.values()), default=0)
-        self._add_damage(end, max(end, (self.container.duration or 0) / av.time_base))
+        self._add_damage(end, max(end, self.stated_end))
+
+    def _finds_next_part(self, end: int) -> bool:
+        """Whether another recording begins between the last packet and the byte `end`."""
+        if self.format in _PART_STARTS and any(track.seconds for track in self.tracks.values()):
+            with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                found = _PART_STARTS[self.format].search(data[self.position : end])
+            self.next_part = self.position + found.start() if found else None
+        return self.next_part is not None
 
     def _count_bytes(self, packet: Any) -> None:
         if (position := packet.pos) is not None and position >= 0:
-            unpacked = position - self.packed
+            self.position, unpacked = position, position - self.packed
             if self.unpacked is not None:
                 self.skipped += max(0, unpacked - self.unpacked)
             self.unpacked = unpacked
@@ -104,7 +131,8 @@ class Timeline:
         if packet.pts is not None:
             time_base = packet.time_base
             ticks = packet.pts + (packet.duration or 0)
-            self.reached = max(self.reached, ticks * time_base.numerator / time_base.denominator)
+            seconds = ticks * time_base.numerator / time_base.denominator
+            self.reached = max(self.reached, seconds + self.shift)
 
     def _start_time(self, track: _Track, frame: av.AudioFrame) -> float:
         rejected, unread = track.rejected, track.seconds_of(track.rejected + self.skipped)
@@ -124,7 +152,7 @@ class Timeline:
         return track.end + gap
 
     def _check_ending(self) -> None:
-        stated = (self.container.duration or 0) / av.time_base
+        stated = self.stated_end
         for track in self.tracks.values():
             # Tags and rubbish after the last frame are common, and cost no speech.
             lost = min(track.seconds_of(track.rejected), stated - track.end if stated else inf)
