@@ -22,7 +22,7 @@ from transcriber.models.graph import Graph, Value
 
 def peer_models(models_dir: Path | None) -> Path:
     def make(target: Path) -> None:
-        with store.checkpoint(PARAKEET_REPO, engine.FILES, models_dir) as source:
+        with store.files_of(PARAKEET_REPO, engine.FILES, models_dir) as source:
             _export(source, target)
 
     return store.cached("benchmark-parakeet", make)

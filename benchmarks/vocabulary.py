@@ -1,6 +1,7 @@
 """How many misspelt words a vocabulary mends, and what it does to the others."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -53,9 +54,8 @@ def absent_terms(corpus: Path, alignment: Alignment, count: int) -> list[str]:
     """Long words of the corpus, in all its scripts, that these recordings do not have."""
     words = {
         word
-        for path in corpus.glob("*/*.stm")
-        for _, line in reference_lines(path)
-        for word in normalized(line, "").split()
+        for path in (*corpus.glob("*/*.stm"), *corpus.glob("*/*/text.tsv"))
+        for word in re.findall(r"[^\W\d_]+", path.read_text("utf-8").lower())
         if len(word) >= _SHORTEST_TERM
     }
     return random.Random(0).sample(sorted(words - {word for word, _ in alignment}), count)

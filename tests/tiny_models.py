@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 def subword_ctc(folder):
     """In GigaAM's format. It hears every beep as the tokens "▁при", "вет" and ","."""
-    folder.mkdir()
+    folder.mkdir(parents=True)
     # Each token's score, from whether the last five frames were loud.
     patterns = [[0, 0, 0, -1, 1], [0, -1, 1, 1, 1], [0, 0, 0, 1, -1], [0] * 5]
     constants = {
@@ -41,7 +41,7 @@ def subword_ctc(folder):
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     onnx.save(model, folder / "v3_e2e_ctc.onnx")
     (folder / "v3_e2e_ctc_vocab.txt").write_text("▁при 0\nвет 1\n, 2\n<blk> 3\n", "utf-8")
-    config = {"model_type": "gigaam-v3-e2e-ctc", "version": "v3", "subsampling_factor": 4}
+    config = {"model_type": "gigaam", "version": "v3", "subsampling_factor": 4}
     (folder / "config.json").write_text(json.dumps(config))
     return folder
 
@@ -94,7 +94,7 @@ def whisper_checkpoint(folder, dtype=np.float32, shards=1):
         "encoder_attention_heads",
         "decoder_attention_heads",
     )
-    (folder / "config.json").write_text(json.dumps(dict.fromkeys(sizes, 2)))
+    (folder / "config.json").write_text(json.dumps(dict.fromkeys(sizes, 2) | {"vocab_size": 51865}))
     (folder / "preprocessor_config.json").write_text("{}")
     return folder
 

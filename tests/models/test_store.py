@@ -1,125 +1,216 @@
-"""The real download code, against a hub on loopback."""
+"""The real download code, against a hub on loopback that stores large files as Xet does."""
 
 import hashlib
 import http.server
 import json
 import os
+import re
+import select
+import shutil
+import socket
+import socketserver
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tiny_models
 from helpers import finish
 
+from transcriber import progress
+from transcriber.asr.engines.registry import choose_model
 from transcriber.models import store
+from transcriber.models.catalogue import PARAKEET_REPO, REVISIONS, PinnedFile
+from transcriber.settings import keyword_settings
 
 CONTENT, REVISION = b"weights" * 50_000, "a" * 40
-SHA256 = hashlib.sha256(CONTENT).hexdigest()
-PINNED = f"""
-from transcriber import progress
-from transcriber.models import catalogue
-from transcriber.models import store
-progress.listener.set(lambda stage, fraction: print(stage, fraction))
-file = catalogue.PinnedFile("m.onnx", "x/y", "{REVISION}", "{SHA256}", 1, "")
-print(len(store.pinned_file(file, None).read_bytes()))
-"""
+PINNED = PinnedFile("m.onnx", "x/y", REVISION, hashlib.sha256(CONTENT).hexdigest(), 1, "")
+
+
+def xet_hash(content):
+    return hashlib.sha3_256(content).hexdigest()
 
 
 class Hub(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append((self.command, self.path))
-        files, path = self.server.files, self.path.split("?")[0]
+        server, path = self.server, self.path.split("?")[0]
+        server.requests.append(path)
         if "/tree/" in path:
-            listing = [
-                {"type": "file", "path": n, "size": len(c), "oid": n} for n, c in files.items()
-            ]
-            content = json.dumps(listing).encode()
-        elif path.startswith("/api/"):
-            siblings = [{"rfilename": name} for name in files]
-            content = json.dumps({"id": "x/y", "sha": REVISION, "siblings": siblings}).encode()
-        elif (content := files.get(path.split("/", 5)[-1])) is None:
-            return self.send_error(404)
-        self.send_response(200)
-        self.send_header("X-Repo-Commit", REVISION)
-        self.send_header("ETag", hashlib.sha256(content).hexdigest())
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        return self.command == "GET" and self.wfile.write(content)
+            return self.reply(json.dumps([self.entry(*f) for f in server.files.items()]).encode())
+        if path.startswith("/api/"):
+            return self.reply(json.dumps({"id": "x/y", "sha": REVISION}).encode())
+        if path.startswith("/xet/"):
+            content = next(c for c in server.files.values() if path.endswith(xet_hash(c)))
+            start = int(re.search(r"\d+", self.headers.get("Range", "0"))[0])
+            server.starts.append(start)
+            return self.reply(server.tamper(content)[start:], 206 if start else 200)
+        blob = xet_hash(server.files[path.split("/", 5)[-1]])
+        return self.reply(b"", 302, Location=f"/xet/{blob}", **{"X-Xet-Hash": blob, "ETag": blob})
 
-    do_HEAD = do_GET
+    def entry(self, name, content):
+        size, sha1, sha256 = len(content), hashlib.sha1(content), hashlib.sha256(content)
+        file = {"type": "file", "path": name, "size": size, "oid": sha1.hexdigest()}
+        large = {"lfs": {"size": size, "oid": sha256.hexdigest(), "pointerSize": 1}}
+        return file if name.endswith(".json") else file | large | {"xetHash": xet_hash(content)}
+
+    def reply(self, content, status=200, **headers):
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(content)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
 
     def log_message(self, *_):
         pass
 
 
-@pytest.fixture
-def hub(tmp_path):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.files, server.requests = {"m.onnx": CONTENT}, []
-        address = f"http://127.0.0.1:{server.server_port}"
-
-        def start(script):
-            script = "try:" + script.replace("\n", "\n ") + "\nexcept Exception as e: exit(str(e))"
-            environment = os.environ | {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "hf")}
-            options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-            return subprocess.Popen([sys.executable, "-c", script], env=environment, **options)
-
-        server.start = start
-        server.downloads = lambda: [
-            p for verb, p in server.requests if verb == "GET" and "resolve" in p
-        ]
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+@contextmanager
+def serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 
 
+@pytest.fixture
+def hub(monkeypatch):
+    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub)) as server:
+        server.files, server.tamper = {"m.onnx": CONTENT}, bytes
+        server.requests, server.starts = [], []
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.address)
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 100_000)
+        server.downloads = lambda: [path for path in server.requests if "resolve" in path]
+        yield server
+
+
+def fetch():
+    return store.pinned_file(PINNED, None).read_bytes()
+
+
+def kept():
+    """The cache's folders."""
+    return {path.name for path in store.cache_folder().iterdir() if path.is_dir()}
+
+
 def test_two_runs_download_the_pinned_revision_once_and_then_stay_offline(hub):
-    results = [finish(run) for run in [hub.start(PINNED), hub.start(PINNED)]]
-    assert all(output.endswith(f"{len(CONTENT)}\n") for _, output in results)
-    assert any("downloading m.onnx 1.0" in output for _, output in results)
+    assert list(ThreadPoolExecutor(2).map(lambda _: fetch(), "ab")) == [CONTENT] * 2
     assert hub.downloads() == [f"/x/y/resolve/{REVISION}/m.onnx"]
     hub.requests.clear()
-    assert finish(hub.start(PINNED))[0] == 0
-    assert hub.requests == []
+    assert (fetch(), hub.requests) == (CONTENT, [])
 
 
 @pytest.mark.parametrize("damaged", [CONTENT[:-9], CONTENT[:-1] + b"!"], ids=["cut", "corrupt"])
 def test_a_damaged_copy_is_fetched_again(hub, damaged):
-    finish(hub.start(PINNED))
-    (store.entry("m.onnx") / "m.onnx").write_bytes(damaged)
-    finish(hub.start(PINNED))
-    assert (store.entry("m.onnx") / "m.onnx").read_bytes() == CONTENT
+    assert fetch() == fetch()
+    (path := store.entry("m.onnx") / "m.onnx").write_bytes(damaged)
+    os.utime(path, (0, 0))  # a test is quicker than the file system's clock
+    assert fetch() == CONTENT
 
 
-@pytest.mark.parametrize("files", [{}, {"m.onnx": b"other weights"}], ids=["missing", "wrong"])
-def test_a_failed_download_names_the_file_its_address_and_a_folder_that_works(hub, files):
-    hub.files = files
-    status, output = finish(hub.start(PINNED))
-    folder = store.models_folder(None)
-    assert status
-    assert f"m.onnx from http://127.0.0.1:{hub.server_port}/x/y/resolve/{REVISION}/m.onnx" in output
-    assert str(folder) in output
+@pytest.mark.parametrize(("spoilt", "starts"), [(False, [0, 200_000]), (True, [0, 200_000, 0])])
+def test_an_interrupted_download_goes_on_from_there_and_leaves_nothing(hub, spoilt, starts):
+    def interrupt(stage, fraction):
+        assert stage == "downloading y"
+        if fraction > 0.5:
+            raise KeyboardInterrupt
+
+    listening = progress.listener.set(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fetch()
+    progress.listener.reset(listening)
+    if spoilt:
+        next(store.cache_folder().rglob("*.part")).write_bytes(bytes(200_000))
+    assert (fetch(), hub.starts, kept()) == (CONTENT, starts, {"m.onnx"})
+
+
+def test_the_free_space_is_checked_first(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=len(CONTENT)))
+    with pytest.raises(store.DownloadError, match=r"needs 1 MB in .*, and 0 MB are free"):
+        fetch()
+    assert hub.downloads() == []
+
+
+@pytest.mark.parametrize("fault", ["missing", "other weights", "corrupted on the way"])
+def test_a_failed_download_names_the_file_its_address_and_a_place_that_works(hub, fault):
+    if fault == "corrupted on the way":
+        hub.tamper = bytes.upper
+    else:
+        hub.files = {} if fault == "missing" else {"m.onnx": b"other weights"}
+    with pytest.raises(store.DownloadError) as error:
+        fetch()
+    assert f"m.onnx from {hub.address}/x/y/resolve/{REVISION}/m.onnx" in str(error.value)
     assert not list(store.cache_folder().rglob("*.onnx*/*"))
-    folder.mkdir(parents=True)
-    (folder / "m.onnx").write_bytes(b"mine")
-    assert finish(hub.start(PINNED)) == (0, "4\n")
+    place = Path(str(error.value).split(" save it as ")[1])
+    place.parent.mkdir(parents=True)
+    place.write_bytes(b"mine")
+    assert fetch() == b"mine"
 
 
-@pytest.mark.parametrize(
-    ("build", "model"),
-    [(tiny_models.whisper_checkpoint, "x/y"), (tiny_models.subword_ctc, "gigaam-v3-e2e-ctc")],
-)
-def test_a_speech_model_is_fetched_once_and_only_what_it_needs(hub, tmp_path, build, model):
-    hub.files = {path.name: path.read_bytes() for path in build(tmp_path / "source").iterdir()}
-    needed = set(hub.files)
+MODELS = {
+    "myorg/whisper-small": tiny_models.whisper_checkpoint,
+    "gigaam-v3-e2e-ctc": tiny_models.subword_ctc,
+    "parakeet-v3": tiny_models.parakeet_checkpoint,
+}
+
+
+def model(name):
+    return choose_model(name, keyword_settings({"device": "cpu"}))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_speech_model_is_fetched_once_and_only_what_it_needs(hub, tmp_path, name):
+    hub.files = {path.name: path.read_bytes() for path in MODELS[name](tmp_path / "m").iterdir()}
+    needed = sorted(hub.files)
     hub.files |= {"pytorch_model.bin": b"large", "v3_e2e_ctc.int8.onnx": b"another precision"}
-    script = f"\nimport transcriber; transcriber.Transcriber(model={model!r}, device='cpu')"
-    assert finish(hub.start(script)) == (0, "")
-    assert {Path(path).name for path in hub.downloads()} == needed
+    folder = model(name).fetch()
+    assert sorted(Path(path).name for path in hub.downloads()) == needed
+    assert (kept(), list(folder.glob("*.safetensors"))) == ({folder.name}, [])
+    assert hub.requests[0].endswith(REVISIONS[PARAKEET_REPO]) == (name == "parakeet-v3")
     hub.requests.clear()
-    assert finish(hub.start(script)) == (0, "")
+    assert model(name).load().has_word_times
     assert hub.requests == []
-    max(store.cache_folder().glob("*/*"), key=lambda path: path.stat().st_size).write_bytes(b"cut")
-    assert finish(hub.start(script)) == (0, "")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_is_found_where_the_error_says_to_put_it(hub, name):
+    (store.models_folder(None) / "whisper-small").mkdir(parents=True)  # OpenAI's
+    with pytest.raises(store.DownloadError) as error:
+        model(name).fetch()
+    MODELS[name](Path(str(error.value).split(" save it as ")[1]))
+    assert model(name).load().has_word_times
+
+
+class SocksProxy(socketserver.StreamRequestHandler):
+    """SOCKS5 without authentication. It only ever connects to the test's hub."""
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\x05\x00")
+        self.server.requests.append(self.rfile.read(10))
+        self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
+        with socket.create_connection(self.server.hub) as upstream:
+            other = {self.request: upstream, upstream: self.request}
+            while data := (source := select.select(other, [], [])[0][0]).recv(1 << 16):
+                other[source].sendall(data)
+
+
+def test_a_mirror_is_reached_through_a_socks_proxy(hub):
+    with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), SocksProxy)) as proxy:
+        proxy.hub, proxy.requests = hub.server_address, []
+        environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+        environment["HF_ENDPOINT"] = hub.address
+        environment["ALL_PROXY"] = f"socks5://127.0.0.1:{proxy.server_address[1]}"
+        script = f"from transcriber.models.store import *; print(pinned_file({PINNED}, None))"
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        output = finish(
+            subprocess.Popen([sys.executable, "-c", script], env=environment, **options)
+        )[1]
+    assert Path(output.strip()).read_bytes() == CONTENT
+    assert len(proxy.requests) == len(hub.requests) == 4

@@ -5,6 +5,7 @@ from typing import Literal
 
 EngineName = Literal["faster-whisper", "onnx-asr", "onnxruntime", "openvino"]
 
+PUBLISHERS = ("openai", "OpenVINO", "nvidia", "istupakov")  # of the catalogue's speech models
 PARAKEET_REPO = "nvidia/parakeet-tdt-0.6b-v3"
 REVISIONS = {PARAKEET_REPO: "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"}
 SEGMENTATION_REPO = "csukuangfj/sherpa-onnx-pyannote-segmentation-3-0"

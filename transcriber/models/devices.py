@@ -57,7 +57,9 @@ def openvino_core() -> Any:
 
 
 def has_bfloat16() -> bool:
-    return "BF16" in openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    """Some CPUs report BF16 but only convert it. Those that compute in it report WINOGRAD too."""
+    capabilities = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return {"BF16", "WINOGRAD"} <= set(capabilities)
 
 
 def openvino_threads(threads: int) -> dict[str, Any]:

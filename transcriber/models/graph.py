@@ -90,7 +90,7 @@ class Graph:
 
     def constant(self, data: Any) -> Value:
         array = np.asarray(data)
-        array = array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
+        array = array if array.dtype.kind in "iu" else array.astype(np.float32, copy=False)
         name = next(self.names)
         if array.nbytes <= _INLINE_BYTES:
             self.proto.initializer.append(numpy_helper.from_array(array, name))

@@ -1,22 +1,19 @@
 """Find a model on this machine, or fetch it: once, verified and atomically."""
 
-import hashlib
 import json
-import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 from filelock import FileLock
 
-from transcriber import progress
 from transcriber.errors import ModelError, describe
-from transcriber.models.catalogue import REVISIONS, PinnedFile
+from transcriber.models import hub
+from transcriber.models.catalogue import PUBLISHERS, REVISIONS, PinnedFile
 
 _MANIFEST, _VERIFIED = "checksums.json", "verified.txt"
 
@@ -40,8 +37,14 @@ def local_model(name: str, models_dir: Path | None) -> Path | None:
         if not Path(name).exists():
             raise ModelError(f"the model {name} does not exist")
         return Path(name)
-    candidates = (models_folder(models_dir) / part for part in (name, Path(name).name))
+    candidates = (models_folder(models_dir) / part for part in (name, _folder_name(name)))
     return next((path for path in candidates if path.exists()), None)
+
+
+def _folder_name(repo: str) -> str:
+    """Only the catalogue's publishers go without their name, as others reuse their models'."""
+    owner, _, name = repo.rpartition("/")
+    return name if owner in PUBLISHERS else repo
 
 
 def entry(key: str) -> Path:
@@ -77,7 +80,6 @@ def cached(key: str, make: Callable[[Path], None]) -> Path:
         draft.mkdir()
         try:
             make(draft)
-            shutil.rmtree(draft / ".cache", ignore_errors=True)  # the hub client's bookkeeping
             files = (path for path in draft.rglob("*") if path.is_file())
             checksums = {path.relative_to(draft).as_posix(): checksum(path) for path in files}
             (draft / _MANIFEST).write_text(json.dumps(checksums))
@@ -112,99 +114,68 @@ def _is_intact(folder: Path) -> bool:
     return True
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def pinned_file(model: PinnedFile, models_dir: Path | None) -> Path:
-    def download(folder: Path) -> None:
-        from huggingface_hub import hf_hub_download, hf_hub_url
-
+    def make(target: Path) -> None:
         name = model.name_on_hub or model.name
-        address = hf_hub_url(model.repo, name, revision=model.revision)
-        with _downloading(model.name, address, models_dir) as options:
-            hf_hub_download(model.repo, name, revision=model.revision, local_dir=folder, **options)
-            if sha256(folder / name) != model.sha256:
+        address = f"{model.repo}/resolve/{model.revision}/{name}"
+        with _download_folder(model.name) as folder, _explained(model.name, address, models_dir):
+            hub.download(model.repo, model.revision, [name], folder)
+            if hub.sha256(folder / name) != model.sha256:
+                shutil.rmtree(folder)
                 raise ModelError("its SHA-256 is not the published one")
-        (folder / name).replace(folder / model.name)
+            (folder / name).replace(target / model.name)
 
-    return local_model(model.name, models_dir) or cached(model.name, download) / model.name
-
-
-def snapshot(repo: str, patterns: list[str], models_dir: Path | None) -> Path:
-    """Files of a repository, through the hub's own cache, which resumes and is shared."""
-    from huggingface_hub import constants, snapshot_download
-
-    with _downloading(Path(repo).name, f"{constants.ENDPOINT}/{repo}", models_dir) as options:
-        fetch = partial(snapshot_download, repo, allow_patterns=patterns, **options)
-        folder = Path(fetch())
-        # The hub's cache names large files by their SHA-256.
-        blobs = (path.resolve() for pattern in patterns for path in folder.glob(pattern))
-        if any(len(blob.name) == 64 and sha256(blob) != blob.name for blob in blobs):
-            fetch(force_download=True)
-    return folder
+    return local_model(model.name, models_dir) or cached(model.name, make) / model.name
 
 
 @contextmanager
-def checkpoint(source: str, patterns: list[str], models_dir: Path | None) -> Iterator[Path]:
-    """The folder of a model that is to be converted. A download is deleted once it has been."""
+def files_of(source: str, patterns: Sequence[str], models_dir: Path | None) -> Iterator[Path]:
+    """A folder with a model's files: the user's own, or a download that is deleted after use."""
     if local := local_model(source, models_dir):
         yield local
         return
-    from huggingface_hub import constants, snapshot_download
-
-    folder, revision = entry(f"{source}.download"), REVISIONS.get(source)
-    with _downloading(Path(source).name, f"{constants.ENDPOINT}/{source}", models_dir) as options:
-        snapshot_download(
-            source, revision=revision, allow_patterns=patterns, local_dir=folder, **options
-        )
-        # Offline, the client returns whatever an interrupted download left.
-        if not all(any(folder.glob(pattern)) for pattern in patterns):
-            raise ModelError("some of its files are missing")
-    try:
+    with _download_folder(source) as folder:
+        with _explained(_folder_name(source), source, models_dir):
+            hub.download(source, REVISIONS.get(source), patterns, folder)
         yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
-def link_files(source: Path, target: Path) -> None:
-    """Give `target` the files of a snapshot, without a second copy where the disk allows it."""
-    for path in (path for path in source.rglob("*") if path.is_file()):
-        twin = target / path.relative_to(source)
-        twin.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            os.link(path.resolve(), twin)
-        except OSError:
-            shutil.copyfile(path, twin)
+def cached_download(key: str, repo: str, patterns: Sequence[str], models_dir: Path | None) -> Path:
+    """A model that is used as it is published."""
+
+    def make(target: Path) -> None:
+        with files_of(repo, patterns, models_dir) as folder:
+            move_files(folder, target)
+
+    return local_model(repo, models_dir) or cached(key, make)
+
+
+def move_files(download: Path, target: Path) -> None:
+    for path in download.iterdir():
+        path.replace(target / path.name)
 
 
 @contextmanager
-def _downloading(name: str, address: str, models_dir: Path | None) -> Iterator[dict[str, Any]]:
-    """Options for the hub client that report its progress; its failures become one message."""
-    from huggingface_hub import logging
-    from tqdm import tqdm
+def _download_folder(name: str) -> Iterator[Path]:
+    """It is kept after a failure, for the next try to go on from."""
+    folder = entry(f"{name}.download")
+    with FileLock(f"{folder}.lock"):
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
 
-    tell = partial(progress.listener.get(), f"downloading {name}")  # the client uses threads
 
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            self.counts_bytes = options.get("unit") == "B"
-            super().__init__(*args, **options | {"disable": True})
+@contextmanager
+def _explained(name: str, address: str, models_dir: Path | None) -> Iterator[None]:
+    """Turn any failure of a download into one message, which says where to put the model."""
+    from huggingface_hub import constants
 
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            if self.counts_bytes and self.total:
-                tell(min(1.0, self.n / self.total))
-
-    logging.set_verbosity_error()  # it would ask for a token that is not needed
     try:
-        yield {"tqdm_class": Bar}
+        yield
     except Exception as error:
         raise DownloadError(
-            f"cannot download {name} from {address} ({describe(error).split('. ')[0]}). "
-            f"Fetch it another way and put it in {models_folder(models_dir)} under that name."
+            f"cannot download {name} from {constants.ENDPOINT}/{address} "
+            f"({describe(error).split('. ')[0]}). "
+            f"Fetch it another way and save it as {models_folder(models_dir) / name}"
         ) from error
 
 

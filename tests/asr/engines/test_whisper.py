@@ -1,5 +1,7 @@
 """Whisper's ONNX graphs, batched decoding and word times."""
 
+import json
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +10,7 @@ import tiny_models
 
 from transcriber.asr.engines.registry import choose_model
 from transcriber.asr.engines.whisper.alignment import align
+from transcriber.asr.engines.whisper.defaults import alignment_heads
 from transcriber.asr.engines.whisper.onnx_runner import OnnxRunner
 from transcriber.asr.engines.whisper.runner import GreedyRunner
 from transcriber.settings import keyword_settings
@@ -40,6 +43,48 @@ def test_whisper_takes_the_terms_that_fit(checkpoint):
     taken = terms[: -len(engine.ignored_terms)]
     assert 140 < len(engine.context) <= 151
     assert engine.tokenizer.decode(engine.context) == f" {', '.join(taken)}."
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+@pytest.mark.parametrize("converted", [False, True])
+def test_a_fine_tune_needs_no_tokenizer_or_preprocessor_and_may_list_its_teachers_heads(
+    checkpoint, tmp_path, precision, converted
+):
+    source = (
+        choose_model(str(checkpoint), keyword_settings({})).fetch() if converted else checkpoint
+    )
+    folder, published = shutil.copytree(source, tmp_path / "tuned"), tmp_path / "whisper-tiny"
+    published.mkdir()
+    (folder / "tokenizer.json").rename(published / "tokenizer.json")
+    (folder / "preprocessor_config.json").unlink()
+    config = json.loads((folder / "config.json").read_bytes()) | {"alignment_heads": [[25, 6]]}
+    (folder / "config.json").write_text(json.dumps(config))
+    engine = load(folder, models_dir=tmp_path, compute_type=precision)
+    assert engine.recognize([np.zeros(1600, np.float32)], ["ru"], True)[0].tokens
+
+
+def test_missing_heads_are_replaced_by_a_few():
+    assert alignment_heads([[1, 1]], 32, 20) == [[1, 1]]
+    upper_half = [[layer, head] for layer in range(16, 32) for head in range(20)]
+    for listed in ([], upper_half):
+        assert {layer for layer, _ in alignment_heads(listed, 32, 20)} == {21, 22}
+
+
+def test_ctranslate2_aligns_each_clip_in_its_own_language(checkpoint):
+    runner = load(checkpoint, compute_type="float32").runner
+    sot, text = (
+        runner.tokenizer.sot,
+        SimpleNamespace(sequences_ids=[[5]], scores=[0], no_speech_prob=0),
+    )
+    runner.encoded, runner.model = (
+        None,
+        SimpleNamespace(
+            generate=lambda *_, **__: [text] * 2,
+            align=lambda _, start, *__: [SimpleNamespace(alignments=[(0, start[1] - sot)])] * 2,
+        ),
+    )
+    decoded = runner.decode([[sot, sot + 1, 0], [sot, sot + 2, 0]], [50, 50])
+    assert [one.frames[0] for one in decoded] == [1, 2]
 
 
 class Copying(GreedyRunner):

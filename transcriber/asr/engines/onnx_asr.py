@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
-from transcriber.models.catalogue import onnx_asr_languages
+from transcriber.models.catalogue import CATALOGUE, onnx_asr_languages
 from transcriber.models.devices import onnx_options, onnx_providers
 from transcriber.settings import Settings
 from transcriber.transcript import Word
@@ -29,17 +30,19 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     repo = source if "/" in source else model_repos.get(source)
     if not repo:
         raise OptionError(f"onnx-asr has no model named {source}")
-    quantization = _quantization(settings)
-
-    def download(target: Path) -> None:
-        described = store.snapshot(repo, ["config.json", "README.md"], settings.models_dir)
-        # A repository holds several models and precisions; the library knows which are ours.
-        kind = create_asr_resolver(source, described).model_type
-        names = [name.removeprefix("**/") for name in kind._get_model_files(quantization).values()]
-        patterns = ["config.json", *(f"{at}{name}*" for name in names for at in ("", "*/"))]
-        store.link_files(store.snapshot(repo, patterns, settings.models_dir), target)
-
-    return store.cached(f"{source}-{quantization or 'float32'}", download)
+    if local := store.local_model(repo, settings.models_dir):
+        return local
+    quantization, described = _quantization(settings), Path()
+    if source not in model_repos:  # only its config says what kind of model it is
+        described = store.cached_download(
+            f"{source}-config", repo, ["config.json", "README.md"], settings.models_dir
+        )
+    # A repository holds several models and precisions; the library knows this one's files.
+    kind = create_asr_resolver(source, described).model_type
+    names = [name.removeprefix("**/") for name in kind._get_model_files(quantization).values()]
+    patterns = ["config.json", *(f"{at}{name}*" for name in names for at in ("", "*/"))]
+    key = f"{source}-{quantization or 'float32'}"
+    return store.cached_download(key, repo, patterns, settings.models_dir)
 
 
 def _quantization(settings: Settings) -> str | None:
@@ -49,13 +52,9 @@ def _quantization(settings: Settings) -> str | None:
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> "OnnxAsr":
-    name, quantization = source, _quantization(settings)
-    if Path(source).is_absolute():
-        config = folder / "config.json"
-        described = json.loads(config.read_bytes()) if config.exists() else {}
-        name = described.get("model_type", folder.name)
-        if all("int8" in path.name for path in folder.rglob("*.onnx")):
-            quantization = "int8"
+    only_int8 = all("int8" in path.name for path in folder.rglob("*.onnx"))
+    quantization = "int8" if only_int8 else _quantization(settings)
+    name = _name_of(folder, quantization) if Path(source).is_absolute() else source
     model = onnx_asr.load_model(
         name,
         folder,
@@ -67,6 +66,19 @@ def load(source: str, folder: Path, device: str, settings: Settings) -> "OnnxAsr
     return OnnxAsr(
         model.with_timestamps(), device, languages or onnx_asr_languages(name), settings.vocabulary
     )
+
+
+def _name_of(folder: Path, quantization: str | None) -> str:
+    """The library's name for the model in a folder. GigaAM's holds several, and names none."""
+    config = folder / "config.json"
+    stated = json.loads(config.read_bytes()).get("model_type", "") if config.exists() else ""
+    preferred = [model.sources.get("onnx-asr", "") for model in CATALOGUE.values()]
+    variants = [name for name in (*preferred, *model_repos) if stated and name.startswith(stated)]
+    for name in (stated, folder.name, *variants):
+        with suppress(ValueError, OSError):  # an unknown name, or its files are not there
+            create_asr_resolver(name, folder).resolve_model(quantization=quantization)
+            return str(name)
+    return str(stated or folder.name)
 
 
 class OnnxAsr:

@@ -21,11 +21,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     if settings.compute_type not in (None, "int8", "float32"):
         raise OptionError("engine=openvino runs at its export's precision; leave out compute_type")
     patterns = ["*.json", "openvino_*.xml", "openvino_*.bin"]
-
-    def download(target: Path) -> None:
-        store.link_files(store.snapshot(source, patterns, settings.models_dir), target)
-
-    return store.local_model(source, settings.models_dir) or store.cached(source, download)
+    return store.cached_download(source, source, patterns, settings.models_dir)
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> "OpenVinoWhisper":

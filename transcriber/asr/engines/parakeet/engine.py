@@ -37,7 +37,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
         return local
 
     def make(target: Path) -> None:
-        with store.checkpoint(source, FILES, settings.models_dir) as folder, store.loading(folder):
+        with store.files_of(source, FILES, settings.models_dir) as folder, store.loading(folder):
             convert(folder, target, precision == "int8")
 
     return store.cached(store.key(source, precision, settings.models_dir), make)

@@ -1,15 +1,13 @@
 """Turn a Whisper checkpoint in safetensors into a CTranslate2 folder, without torch."""
 
 import json
-import shutil
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ctranslate2.specs import WhisperSpec
-from tokenizers import Tokenizer
 
+from transcriber.asr.engines.whisper.defaults import alignment_heads, load_tokenizer
 from transcriber.models.checkpoint import Checkpoint
 
 SECONDS_PER_TIME_TOKEN = 0.02
@@ -49,7 +47,7 @@ class _Checkpoint(Checkpoint):
             self.linear(layer.ffn.linear_1, f"{prefix}.fc2")
 
 
-def convert(source: Path, target: Path, precision: str) -> None:
+def convert(source: Path, target: Path, precision: str, models_dir: Path | None) -> None:
     """Write the model into the existing folder `target`, with `int8` or `float16` weights."""
     config = json.loads((source / "config.json").read_bytes())
     if (generation := source / "generation_config.json").exists():
@@ -69,7 +67,8 @@ def convert(source: Path, target: Path, precision: str) -> None:
         "proj_out.weight" if untied else "decoder.embed_tokens.weight"
     ]
 
-    ids = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
+    tokenizer = load_tokenizer(source, models_dir)
+    ids = tokenizer.get_vocab()
     tokens = sorted(ids, key=ids.__getitem__)
     tokens += [
         f"<|{i * SECONDS_PER_TIME_TOKEN:.2f}|>" for i in range(len(embeddings) - len(tokens))
@@ -78,11 +77,13 @@ def convert(source: Path, target: Path, precision: str) -> None:
     spec.config.suppress_ids = config.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = config.get("begin_suppress_tokens") or []
     spec.config.lang_ids = list(range(ids["<|startoftranscript|>"] + 1, ids["<|translate|>"]))
-    upper_half = list(product(range(layers // 2, layers), range(heads)))  # Whisper's own default
-    spec.config.alignment_heads = config.get("alignment_heads") or upper_half
+    spec.config.alignment_heads = alignment_heads(
+        config.get("alignment_heads") or [], layers, heads
+    )
 
     spec.validate()
     spec.optimize(quantization="int8_float32" if precision == "int8" else precision)
     spec.save(str(target))
-    for name in ("tokenizer.json", "preprocessor_config.json"):
-        shutil.copyfile(source / name, target / name)
+    tokenizer.save(str(target / "tokenizer.json"))
+    bands = checkpoint["encoder.conv1.weight"].shape[1]  # faster-whisper reads it from this file
+    (target / "preprocessor_config.json").write_text(json.dumps({"feature_size": bands}))

@@ -1,5 +1,6 @@
 """Whisper on CTranslate2: for NVIDIA GPUs, and precisions other than int8."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import ctranslate2
 import numpy as np
 
 from transcriber.asr.engines.whisper.runner import MAX_TOKENS, Decoded, Probes
+from transcriber.asr.engines.whisper.weights import read_weights, usable_heads
 from transcriber.models.graph import Array
 from transcriber.settings import Settings
 
@@ -23,6 +25,7 @@ class CTranslate2Runner:
     ) -> None:
         self.model = ctranslate2.models.Whisper(
             str(folder),
+            files=_corrected_files(folder),
             device=device,
             compute_type=settings.compute_type or ("int8" if device == "cpu" else "auto"),
             intra_threads=settings.threads,
@@ -61,12 +64,25 @@ class CTranslate2Runner:
             return_no_speech_prob=True,
         )
         texts = [[t for t in r.sequences_ids[0] if t < self.tokenizer.eot] for r in results]
-        start = prompts[0][prompts[0].index(self.tokenizer.sot) : -1]
-        alignments = self.model.align(self.encoded, start, texts, [2 * count for count in frames])
+        # One call aligns every clip in the same language, so there is a call for each language.
+        starts = [tuple(prompt[prompt.index(self.tokenizer.sot) : -1]) for prompt in prompts]
+        lengths = [2 * count for count in frames]
+        by_start = {s: self.model.align(self.encoded, list(s), texts, lengths) for s in set(starts)}
+        alignments = [by_start[start][index] for index, start in enumerate(starts)]
         decoded = []
         for result, tokens, aligned in zip(results, texts, alignments, strict=True):
-            starts = dict(reversed(aligned.alignments))  # each token's first frame
-            times = [starts.get(index, 0) for index in range(len(tokens) + 1)]
+            firsts = dict(reversed(aligned.alignments))  # each token's first frame
+            times = [firsts.get(index, 0) for index in range(len(tokens) + 1)]
             scores = result.scores[:1] * len(tokens)  # it gives only their mean
             decoded.append(Decoded(tokens, times, scores, result.no_speech_prob))
         return decoded
+
+
+def _corrected_files(folder: Path) -> dict[str, bytes] | None:
+    """The model's files, if its config lists heads that would crash CTranslate2 or fill memory."""
+    config = json.loads((folder / "config.json").read_bytes())
+    heads = usable_heads(folder, read_weights(folder / "model.bin"))
+    if heads == config.get("alignment_heads"):
+        return None
+    files = {p.name: p.read_bytes() for p in (folder / "model.bin", *folder.glob("vocabulary.*"))}
+    return files | {"config.json": json.dumps(config | {"alignment_heads": heads}).encode()}

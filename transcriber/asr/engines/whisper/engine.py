@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import tokenizers
 from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
 from transcriber import progress
 from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.engines.whisper.defaults import load_tokenizer
 from transcriber.asr.engines.whisper.runner import FRAME_RATE, WINDOW_SECONDS, Decoded, Runner
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
@@ -43,14 +43,14 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     def make(target: Path) -> None:
         from transcriber.asr.engines.whisper.convert import convert
 
-        folder = local or store.snapshot(source, _FILES, settings.models_dir)
-        if (folder / "model.bin").exists():
-            return store.link_files(folder, target)
-        if not any(folder.glob("model*.safetensors")):
-            raise ModelError(f"{source} holds neither safetensors nor a CTranslate2 model")
-        progress.report(f"converting {Path(source).name}", 0)
-        with store.loading(folder):
-            return convert(folder, target, precision)
+        with store.files_of(source, _FILES, settings.models_dir) as folder:
+            if (folder / "model.bin").exists():
+                return store.move_files(folder, target)
+            if not any(folder.glob("model*.safetensors")):
+                raise ModelError(f"{source} holds neither safetensors nor a CTranslate2 model")
+            progress.report(f"converting {Path(source).name}", 0)
+            with store.loading(folder):
+                return convert(folder, target, precision, settings.models_dir)
 
     return store.cached(store.key(source, precision, settings.models_dir), make)
 
@@ -67,7 +67,7 @@ class Whisper:
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
         self.threads = settings.threads
-        self.vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.vocabulary = load_tokenizer(folder, settings.models_dir)
         self.tokenizer = tokenizer = Tokenizer(self.vocabulary, multilingual=False)
         self.multilingual = tokenizer.eot == 50257  # English-only vocabularies end one earlier
         language_ids = range(tokenizer.sot + 1, tokenizer.translate)

@@ -1,14 +1,13 @@
 """Whisper's encoder and decoder as ONNX graphs with int8 products, from a CTranslate2 model."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto
 
 from transcriber.asr.engines.whisper.runner import HEAD_SIZE
-from transcriber.asr.engines.whisper.weights import layer_names, read_weights
-from transcriber.models.graph import MICROSOFT, Array, Graph, Value
+from transcriber.asr.engines.whisper.weights import layer_names, read_weights, usable_heads
+from transcriber.models.graph import MICROSOFT, Array, Graph, Value, quantize
 
 # The audio's keys and values are int8, as the decoder reads all of them for every token. Two of
 # their products with a uint8 must fit in 16 bits; see `quantize`.
@@ -27,7 +26,7 @@ _AUDIO_PARTS: dict[str, tuple[tuple[int | str, ...], type]] = {
 def write_graphs(model: Path, target: Path) -> None:
     """Write `encoder.onnx` and `decoder.onnx` into the existing folder `target`."""
     weights = read_weights(model / "model.bin")
-    alignment_heads = json.loads((model / "config.json").read_bytes())["alignment_heads"]
+    alignment_heads = usable_heads(model, weights)
     _Encoder(Graph(target / "encoder.onnx", quantized=True), weights).write()
     _Decoder(Graph(target / "decoder.onnx", quantized=True), weights).write(alignment_heads)
 
@@ -41,8 +40,8 @@ class _Stack:
         self.heads = self.width // HEAD_SIZE
 
     def matrix(self, name: str) -> Array:
-        weight = self.weights[f"{name}/weight"]
-        return np.asarray((weight.T / self.weights[f"{name}/weight_scale"]).T, np.float32)
+        weight = self.weights[f"{name}/weight"].astype(np.float32)
+        return np.asarray((weight.T / self.weights.get(f"{name}/weight_scale", 1)).T, np.float32)
 
     def linear(self, x: Value, name: str) -> Value:
         return self.graph.linear(x, self.matrix(name), self.weights.get(f"{name}/bias"))
@@ -88,14 +87,14 @@ class _Encoder(_Stack):
         x, outputs = self.norm(x, "encoder"), dict[str, Value]()
         for index, layer in enumerate(layer_names(self.weights, "decoder")):
             keys, values = self.project(x, f"{layer}/attention/linear_1")
-            keys, key_steps, _ = self.quantize(keys)  # the softmax cancels the keys' mean
+            keys, key_steps, _ = self.to_int8(keys)  # the softmax cancels the keys' mean
             keys = keys.transpose(0, 2, 1)
             offsets = keys.op("Cast", to=TensorProto.INT32).op("ReduceSum", [1]) * np.int32(128)
-            parts = [keys, key_steps, offsets, *self.quantize(values)]
+            parts = [keys, key_steps, offsets, *self.to_int8(values)]
             outputs |= {f"{n}{index}": part for n, part in zip(_AUDIO_PARTS, parts, strict=True)}
         self.graph.save(**outputs)
 
-    def quantize(self, x: Value) -> list[Value]:
+    def to_int8(self, x: Value) -> list[Value]:
         """Heads by frames by channels in int8, and each channel's step and mean."""
         mean = x.op("ReduceMean", [0])
         centred = x - mean
@@ -114,9 +113,9 @@ class _Decoder(_Stack):
         causal_mask = graph.input("causal_mask", ["new", "all"])
         audio_mask = graph.input("audio_mask", ["batch", 1, 1, "frames"])
         self.shape = graph.op("Concat", tokens.op("Shape"), [self.heads, HEAD_SIZE], axis=0)
-        x = graph.op("Gather", weights["decoder/embeddings/weight"], tokens)
-        scales = graph.op("Gather", weights["decoder/embeddings/weight_scale"][:, None], tokens)
-        x = x.op("Cast", to=TensorProto.FLOAT) / scales
+        embeddings, scales = quantize(self.matrix("decoder/embeddings"))
+        x = graph.op("Gather", embeddings, tokens).op("Cast", to=TensorProto.FLOAT)
+        x *= graph.op("Gather", scales[:, None], tokens)
         x += graph.op("Gather", weights["decoder/position_encodings/encodings"], positions)
         x = x.reshape(-1, self.width)
 

@@ -1,5 +1,6 @@
 """Read the tensors of a CTranslate2 model."""
 
+import json
 import struct
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from transcriber.asr.engines.whisper.defaults import alignment_heads
+from transcriber.asr.engines.whisper.runner import HEAD_SIZE
+
 _DTYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
 
 
 def read_weights(path: Path) -> dict[str, np.ndarray]:
-    """Matrices come as int8 with a scale for each row; those stored that way are not copied."""
+    """The tensors as they are stored, not copied. An int8 matrix has a scale for each row."""
     data = np.memmap(path, np.uint8, "r").view(np.ndarray)
     position = 0
 
@@ -31,10 +35,6 @@ def read_weights(path: Path) -> dict[str, np.ndarray]:
         dtype, size = take("BI")
         weights[name] = data[position : position + size].view(_DTYPES[dtype]).reshape(shape)
         position += size
-    for name in [name for name in weights if name.endswith("/weight")]:
-        if weights[name].dtype != np.int8:
-            matrix = weights[name].astype(np.float32) / weights.get(f"{name}_scale", 1)
-            weights[name], weights[f"{name}_scale"] = _quantize(matrix)
     for _ in range(take("I")[0]):
         alias, name = text(), text()
         weights[alias] = weights[name]
@@ -49,7 +49,8 @@ def layer_names(weights: dict[str, np.ndarray], stack: str) -> list[str]:
     return [f"{stack}/layer_{index}" for index in range(count)]
 
 
-def _quantize(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = matrix.reshape(len(matrix), -1)
-    scale = 127 / np.maximum(np.abs(rows).max(axis=1), 1e-20)
-    return np.rint(rows * scale[:, None]).astype(np.int8).reshape(matrix.shape), scale
+def usable_heads(folder: Path, weights: dict[str, np.ndarray]) -> list[list[int]]:
+    """The alignment heads of a model, checked against its size."""
+    listed = json.loads((folder / "config.json").read_bytes()).get("alignment_heads") or []
+    heads = len(weights["decoder/layer_norm/gamma"]) // HEAD_SIZE
+    return alignment_heads(listed, len(layer_names(weights, "decoder")), heads)
