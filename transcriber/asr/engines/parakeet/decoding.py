@@ -14,8 +14,8 @@ from tokenizers import Tokenizer
 
 from transcriber.models.graph import Array
 
-# The model sometimes skips a sentence. Lowering the blank's logit by 1 helps; by 3, it hurts.
-BLANK_PENALTY = 1.0
+# The model sometimes skips a sentence. Lowering the blank's logit by up to 1 helps; more hurts.
+BLANK_PENALTY = 0.5
 # A term replaces the likeliest text if it costs less log probability than its boost. The boost
 # grows with its length, and falls with the log of the number of terms, as each is then less likely.
 BOOST_PER_CHARACTER, LIST_PENALTY = 1.0, 0.5

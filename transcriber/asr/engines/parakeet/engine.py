@@ -52,7 +52,7 @@ class Parakeet:
 
     languages: frozenset[str] | None = PARAKEET_LANGUAGES
     has_word_times = True
-    clip_seconds = 15.0
+    clip_seconds = 22.0  # shorter clips cut more sentences in two; longer ones skip more
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
         config = json.loads((folder / "config.json").read_bytes())
