@@ -18,6 +18,17 @@ from transcriber.transcript import join
         ("a b a", {"a": "b", "b": "c", "a b": "x y z"}, "x y z b"),
         ("c or c++", {"c++": r"\1"}, r"c or \1"),
         ("so um, yes", {"um": ""}, "so yes"),
+        ("I know, my lady. Go", {"my lady": ""}, "I know. Go"),
+        ("No. Um, um, yes? Um. So", {"um": ""}, "No. Yes? So"),
+        ('He said "um, no" (um) ok', {"um": ""}, 'He said "no" ok'),
+        ("Gonna go. I'm Gonna", {"gonna": "going to"}, "Going to go. I'm going to"),
+        ("Eye phone works", {"eye phone": "iPhone"}, "iPhone works"),
+        ("Ещё еще ЕЩЁ", {"еще": "снова"}, "Снова снова снова"),
+        ("все Всё", {"всЁ": "x"}, "x x"),
+        ("в джире, из джиры, джир", {"джир*": "Jira"}, "в Jira, из Jira, Jira"),
+        ("с графаной и жирафом", {"графан*": "Графан*", "раф*": "x"}, "с Графаной и жирафом"),
+        ("новой кубы куб", {"нов* куб*": "стар* под*", "куб*": "a", "куб": "b"}, "старой поды b"),
+        ("Boris B. met Boris", {"boris": "Boris B."}, "Boris B. met Boris B."),
     ],
 )
 def test_replacements_are_whole_and_keep_their_times(heard, table, meant):

@@ -3,35 +3,109 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from transcriber.merge.turns import LONGEST_PAUSE
 from transcriber.transcript import UNSPACED, Word
 
 _LETTER = rf"[^\W{UNSPACED}]"
+_ANY_ENDING = re.compile(r"(?<=\w)\*(?=\s|$)")
+_SENTENCE_END = re.compile(r"[.?!…。？！]\W*$")
+_COMMAS = ",;:、，"
 
 
 def replace_phrases(words: Sequence[Word], table: Mapping[str, str]) -> list[Word]:
     """Case is ignored, the longest phrase wins, and replacements are not replaced again."""
     if not table:
         return list(words)
-    phrases = sorted(table, key=len, reverse=True)
-    choices = "|".join("(" + r"\s+".join(map(re.escape, old.split())) + ")" for old in phrases)
-    whole = rf"(?<!{_LETTER})(?<!{_LETTER}['’-])(?:{choices})(?!['’-]?{_LETTER})"
+    pattern, replacements = _compile(tuple(table.items()))
     text = "".join(word.text for word in words)
     offsets = [0, *accumulate(len(word.text) for word in words)]
+    words = list(words)
     result: list[Word] = []
     done = 0
-    for match in re.finditer(whole, text, re.IGNORECASE):
+    for match in pattern.finditer(text):
         first, last = (bisect_right(offsets, at) - 1 for at in (match.start(), match.end() - 1))
         old = words[first : last + 1]
         if first < done or any(b.start - a.end >= LONGEST_PAUSE for a, b in pairwise(old)):
             continue
-        before, after = text[offsets[first] : match.start()], text[match.end() : offsets[last + 1]]
-        new = table[phrases[(match.lastindex or 1) - 1]].strip()
-        result += [*words[done:first], *_retime(before + new + after if new else "", old)]
+        if (template := replacements[match.lastgroup or ""]) is None:
+            continue
+        result += words[done:first]
         done = last + 1
+        before, after = text[offsets[first] : match.start()], text[match.end() : offsets[done]]
+        had_capital = old[0].text[len(before) :][:1].isupper()
+        needs_capital = had_capital and _starts_sentence(result, old[0])
+        if new := _with_endings(template.strip(), match):
+            result += _retime(before + (_capitalize(new) if needs_capital else new) + after, old)
+        else:
+            _close_gap(result, words, done, before, after, needs_capital)
     return [*result, *words[done:]]
+
+
+@lru_cache(maxsize=1)
+def _compile(table: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], dict[str, str | None]]:
+    """One pattern, and the replacement for each of its named groups. None leaves the text."""
+    phrases: list[tuple[str, str | None]] = list(table)
+    # With "Boris" = "Boris B.", the text "Boris B." is right already.
+    phrases += [
+        (new, None)
+        for old, new in table
+        if len(new.split()) > len(old.split()) and re.search(_whole(_phrase(old)), new, re.I)
+    ]
+    phrases.sort(
+        key=lambda pair: len(pair[0].replace("*", "")) * 2 - ("*" in pair[0]), reverse=True
+    )
+    choices = "|".join(f"(?P<p{i}>{_phrase(old)})" for i, (old, _) in enumerate(phrases))
+    return re.compile(_whole(choices), re.I), {f"p{i}": new for i, (_, new) in enumerate(phrases)}
+
+
+def _phrase(old: str) -> str:
+    """A pattern with a group for each `*`."""
+    stems = [
+        r"\s+".join(map(re.escape, re.split(r"\s+", s))) for s in _ANY_ENDING.split(old.strip())
+    ]
+    return re.sub("[её]", "[её]", f"({_LETTER}*)".join(stems), flags=re.I)
+
+
+def _whole(pattern: str) -> str:
+    return rf"(?<!{_LETTER})(?<!{_LETTER}['’-])(?:{pattern})(?!['’-]?{_LETTER})"
+
+
+def _with_endings(new: str, match: re.Match[str]) -> str:
+    """Each `*` that ends a word of the replacement takes what the key's next `*` matched."""
+    if "*" not in new:
+        return new
+    endings = iter([group for group in match.groups() if group is not None][1:])
+    return _ANY_ENDING.sub(lambda _: next(endings, "*"), new)
+
+
+def _starts_sentence(earlier: Sequence[Word], word: Word) -> bool:
+    if not earlier or word.start - earlier[-1].end >= LONGEST_PAUSE:
+        return True
+    return bool(_SENTENCE_END.search(earlier[-1].text))
+
+
+def _capitalize(text: str) -> str:
+    """A word that has a capital of its own, like iPhone, is left as it is."""
+    return re.sub(r"\w+", lambda m: m[0].capitalize() if m[0].islower() else m[0], text, count=1)
+
+
+def _close_gap(
+    result: list[Word], words: list[Word], following: int, before: str, after: str, capital: bool
+) -> None:
+    """Give a deleted phrase's punctuation and capital to its neighbours. Its comma goes with it."""
+    opening, closing = before.strip(), after.strip().strip(_COMMAS)
+    if opening and closing:  # it stood alone in quotes or brackets
+        opening, closing = "", "".join(re.findall(r"[.?!…。？！]", closing))
+    if closing and result and not _SENTENCE_END.search(result[-1].text):
+        result[-1] = replace(result[-1], text=result[-1].text.rstrip(_COMMAS) + closing)
+    if following < len(words):
+        word = words[following]
+        text = re.sub(r"^\s*", lambda space: space[0] + opening, word.text)
+        words[following] = replace(word, text=_capitalize(text) if capital else text)
 
 
 def _retime(text: str, old: Sequence[Word]) -> list[Word]:
