@@ -70,6 +70,11 @@ def test_a_stored_count_implies_diarization_unless_overruled(tmp_path):
     assert typed("diarize=0", tmp_path).speakers is None
 
 
+def test_a_word_in_quotes_can_be_replaced_though_it_names_an_option(tmp_path):
+    (tmp_path / ".transcriber.toml").write_text('[replace]\n"model" = "module"\n')
+    assert typed("", tmp_path).replace == {"model": "module"}
+
+
 def test_a_config_saved_by_notepad(tmp_path):
     text = '\ufefflanguage = "RU"\r\n[replace]\r\n"даск" = "Dask"\r\n'
     (tmp_path / ".transcriber.toml").write_bytes(text.encode())
@@ -87,6 +92,10 @@ def test_a_config_saved_by_notepad(tmp_path):
         (b"threads = true", "threads=True"),
         (b"[replace]\na = 'b'\nthreads = 2", "replace"),
         (b"[replace]\na = 'b'\nlanguage = 'ru'", "language.*above"),
+        (rb'output_dir = "notes\transcripts"', "backslashes"),
+        (rb'output_dir = "notes\t"', "backslashes"),
+        (rb'output_dir = "C:\Users\me"', "backslashes"),
+        (b'[replace]\na = "b\\n"', "backslashes"),
         ("language = 'ru'".encode("utf-16"), "UTF-8"),
     ],
 )

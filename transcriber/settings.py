@@ -17,6 +17,7 @@ from transcriber.errors import OptionError
 FORMATS = ("md", "srt", "vtt", "json", "rttm", "html")
 CONFIG_NAME = ".transcriber.toml"
 _COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
+_BACKSLASH_ADVICE = "in a config file, put text that has backslashes in 'single quotes'"
 
 
 def switch(value: Any) -> bool:
@@ -64,7 +65,14 @@ def _choice(*choices: str) -> Callable[[Any], str]:
 def _text(value: Any) -> str:
     if not isinstance(value, str | Path) or not str(value).strip():
         raise ValueError("use text that is not empty")
+    _check_backslashes(str(value))
     return str(value).strip()
+
+
+def _check_backslashes(text: str) -> None:
+    """TOML reads "notes\\transcripts" as having a tab in it."""
+    if re.search("[\x00-\x1f]", text):
+        raise ValueError(f"it holds a control code; {_BACKSLASH_ADVICE}")
 
 
 def _path(value: Any) -> Path:
@@ -94,22 +102,13 @@ def _formats(value: Any) -> tuple[str, ...]:
     )  # md last: it marks the end
 
 
-def _is_option(name: str, value: Any) -> bool:
-    try:
-        OPTIONS[name]["parse"](value)
-    except ValueError:
-        return False
-    return True
-
-
 def _table(value: Any) -> dict[str, str]:
     if not isinstance(value, Mapping) or not all(isinstance(new, str) for new in value.values()):
         raise ValueError('use a table of "heard" = "meant"')
-    # TOML files any key that follows a table's heading under that table.
-    if misplaced := [key for key in value if key in OPTIONS and _is_option(key, value[key])]:
-        raise ValueError(f"{misplaced[0]} looks like an option; options go above the table")
-    if not all(re.search(r"\w", old) for old in value):
-        raise ValueError("every key needs a letter or a digit")
+    for old, new in value.items():
+        _check_backslashes(old + new)
+        if not re.search(r"\w", old):
+            raise ValueError("every key needs a letter or a digit")
     return dict(value)
 
 
@@ -191,12 +190,27 @@ def read_config(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        table = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomli.loads(text)
+        _check_placement(table.get("replace"), text)
         return parse_options(table, path.parent, "config file")
     except UnicodeDecodeError:
         raise OptionError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (OSError, tomli.TOMLDecodeError, OptionError) as error:
+    except tomli.TOMLDecodeError as error:
+        has_backslash = "\\" in error.doc.split("\n")[error.lineno - 1]
+        raise OptionError(f"{path}: {error}" + f"; {_BACKSLASH_ADVICE}" * has_backslash) from None
+    except (OSError, OptionError) as error:
         raise OptionError(f"{path}: {error}") from None
+
+
+def _check_placement(replace: Any, text: str) -> None:
+    """TOML files an option that follows [replace] under it. A phrase in quotes is no option."""
+    below = re.split(r"(?m)^\s*\[\s*replace\s*\]", text)[1:]
+    for key in re.findall(r"(?m)^\s*([\w-]+)\s*=", "".join(below)):
+        if key.replace("-", "_") in OPTIONS and key in replace:
+            raise OptionError(
+                f"{key} is under [replace]; options go above it, and a word to replace in quotes"
+            )
 
 
 def command_line_settings(given: Mapping[str, Any], folder: Path) -> Settings:
