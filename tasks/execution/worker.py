@@ -3,6 +3,7 @@
 Ctrl-C need not wait for native code either: the parent kills the child.
 """
 
+import mmap
 import multiprocessing
 import os
 import signal
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _PROGRESS_SECONDS = 0.1  # between two readings of the child's progress
+_IMPORT_HEADROOM = 128 << 20  # bytes of address space: OpenBLAS's code, a buffer and a thread
 
 
 class WorkerDiedError(TranscriberError):
@@ -137,6 +139,20 @@ def _initialize(progress_sender: "Connection") -> None:
 
     progress.listener.set(send)
     os.dup2(2, 1)  # what libraries print must not get into the command's own output
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            sys.addaudithook(_check_headroom)
+
+
+def _check_headroom(event: str, _: tuple[Any, ...]) -> None:
+    """Under `ulimit -v`, SciPy's OpenBLAS retries a failed allocation for ever as it loads."""
+    if event == "import":
+        try:
+            mmap.mmap(-1, _IMPORT_HEADROOM).close()
+        except OSError:
+            raise MemoryError("the limit on memory (ulimit -v) is too low") from None
 
 
 def _exit_with_parent() -> None:

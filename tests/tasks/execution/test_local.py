@@ -1,6 +1,7 @@
 """Worker processes, with faults caused for real: Ctrl-C, kills and rival runs."""
 
 import os
+import resource
 import signal
 
 import psutil
@@ -22,6 +23,21 @@ def test_ctrl_c_ends_the_run_quietly_and_leaves_nothing(project, workers):
     assert (status, "0 failed" in output) == (130, True)
     assert project.files() == {"a.wav", "b.wav"}
     assert all(is_gone(event["pid"]) for event in project.events("load engine"))
+
+
+def test_ctrl_c_while_the_command_loads_prints_no_traceback(project, tmp_path):
+    (tmp_path / "doit.py").write_text("raise KeyboardInterrupt")
+    status, output = project.transcribe("recordings", environment={"PYTHONPATH": str(tmp_path)})
+    assert (status, output) == (-signal.SIGINT, "")
+
+
+def test_a_low_memory_limit_is_an_error_before_any_library_meets_it(project):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
+
+    project.record("a.wav")
+    status, output = project.transcribe("recordings", preexec_fn=limit)
+    assert (status, "ulimit -v" in output) == (2, True)
 
 
 def test_a_kill_keeps_the_old_transcript_and_the_next_run_clears_up(project):
