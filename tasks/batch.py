@@ -3,10 +3,12 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from transcriber.errors import TranscriberError
 from transcriber.files.locks import clear_leftovers
 from transcriber.files.naming import Target
+from transcriber.files.scan import looks_like_recording
 from transcriber.settings import Settings
 from transcriber_tasks.execution.executor import Executor
 from transcriber_tasks.outcome import Outcome
@@ -105,9 +107,18 @@ class Batch:
 
     def _list_lacking(self, what: str, targets: list[Target]) -> None:
         if targets:
-            names = ", ".join(display_path(target.source) for target in targets[:_MOST_NAMED])
-            more = f" and {len(targets) - _MOST_NAMED} more" if len(targets) > _MOST_NAMED else ""
-            self._console.say(f"Skipped, but without {what}: {names}{more}")
+            self._console.say(f"Skipped, but without {what}: {_names([t.source for t in targets])}")
+
+
+def name_passed_over(others: Sequence[Path], console: Console) -> None:
+    """Of the files that a search did not take for recordings, name those that look like one."""
+    if paths := [path for path in others if looks_like_recording(path)]:
+        console.say(f"Passed over; rename them, or name them outright: {_names(paths)}")
+
+
+def _names(paths: Sequence[Path]) -> str:
+    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    return ", ".join(map(display_path, paths[:_MOST_NAMED])) + more
 
 
 def _clear_leftovers(targets: Sequence[Target]) -> None:

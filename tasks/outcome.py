@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from transcriber.files.scan import Stamp
-
 State = Literal["done", "skipped", "degraded", "failed", "postponed"]
 
 
@@ -16,4 +14,3 @@ class Outcome:
     message: str
     details: list[str] = field(default_factory=list)
     retry: bool = False  # the cause lies outside the recording, and may pass
-    markdown_stamp: Stamp = None  # of the Markdown that was written

@@ -8,7 +8,7 @@ from transcriber.errors import TranscriberError
 from transcriber.files.locks import is_locked
 from transcriber.files.naming import Target, plan
 from transcriber.files.scan import Stamp, stamp
-from transcriber_tasks.batch import Batch
+from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
@@ -28,6 +28,7 @@ class Watcher:
         self._executor = create_executor(request.settings, request.workers, self._console)
         self._arrivals = Arrivals(request.settings.force)
         self._batch: Batch | None = None
+        self._others: set[Path] = set()  # files that are not taken for recordings
 
     def run(self) -> bool:
         """Watch until Ctrl-C. False if watching could not begin."""
@@ -57,7 +58,10 @@ class Watcher:
 
     def _poll(self) -> None:
         started = time.monotonic()
-        due = self._arrivals.due(plan(self._paths, self._settings), started)
+        others: list[Path] = []
+        due = self._arrivals.due(plan(self._paths, self._settings, others.append), started)
+        name_passed_over([path for path in others if path not in self._others], self._console)
+        self._others = set(others)
         if not due:
             time.sleep(max(_POLL_SECONDS, _IDLE_TO_SCAN_RATIO * (time.monotonic() - started)))
             return
@@ -76,35 +80,30 @@ class Arrivals:
     def __init__(self, force: bool = False) -> None:
         self._force = force
         self._seen: dict[Path, tuple[Stamp, float]] = {}  # with the time at which it was first seen
-        self._tried: dict[Path, Stamp] = {}  # recordings, as they were when tried
-        self._written: dict[Path, Stamp] = {}  # their transcripts, as we wrote them
+        self._failed: dict[Path, tuple[Stamp, Stamp]] = {}  # recording and Markdown at that time
+        self._tried: set[Path] = set()
 
     def due(self, targets: list[Target], now: float) -> list[Target]:
         return [
             target
             for target in targets
-            if self._may_write(target) and self._is_ready(target, now)
+            if not target.is_finished or (self._force and target.source not in self._tried)
+            if self._is_ready(target, now)
             if target.problem or not is_locked(target.markdown)
         ]
 
     def record(self, target: Target, outcome: Outcome) -> None:
         seen, _ = self._seen.pop(target.source)
+        self._failed.pop(target.source, None)
         if not outcome.retry:
-            self._tried[target.source] = seen
-        if outcome.state in ("done", "degraded"):
-            self._written[target.source] = outcome.markdown_stamp
-
-    def _may_write(self, target: Target) -> bool:
-        if not target.existing or (self._force and target.source not in self._tried):
-            return True
-        # A copy that only paused goes on growing. Its transcript is redone, unless it was edited.
-        written = self._written.get(target.source)
-        return written is not None and written == stamp(target.markdown)
+            self._tried.add(target.source)
+            if outcome.state == "failed":
+                self._failed[target.source] = seen, stamp(target.markdown)
 
     def _is_ready(self, target: Target, now: float) -> bool:
-        """Whether the recording has been quiet for long enough, in a state not yet tried."""
+        """Whether the recording has been quiet for long enough, and has not failed as it is."""
         source, current = target.source, stamp(target.source)
         if source not in self._seen or self._seen[source][0] != current:
             self._seen[source] = current, now
-        is_new = source not in self._tried or self._tried[source] != current
-        return is_new and now - self._seen[source][1] >= QUIET_SECONDS
+        has_failed = self._failed.get(source) == (current, stamp(target.markdown))
+        return not has_failed and now - self._seen[source][1] >= QUIET_SECONDS

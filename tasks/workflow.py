@@ -11,7 +11,7 @@ from doit.exceptions import InvalidDodoFile, TaskFailed
 
 from transcriber.errors import OptionError
 from transcriber.files.naming import Target, plan
-from transcriber_tasks.batch import Batch
+from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.invocation import (
     FORCE_FLAG,
@@ -101,12 +101,14 @@ def transcripts() -> dict[str, Path]:
 
 
 class TranscribeGraph:
-    """The tasks for one request. Creating them reads transcripts' headers, but no recording."""
+    """The tasks for one request. Creating them reads transcripts, but no unchanged recording."""
 
     def __init__(self, request: Request, invocation: Invocation) -> None:
         self._settings, self._invocation = request.settings, invocation
-        self._targets = {_subtask_name(t): t for t in plan(request.paths, request.settings)}
-        console = Console(captured=invocation.reports_json)
+        self._others: list[Path] = []
+        targets = plan(request.paths, request.settings, self._others.append)
+        self._targets = {_subtask_name(target): target for target in targets}
+        console = self._console = Console(captured=invocation.reports_json)
         self._executor = create_executor(request.settings, request.workers, console)
         self._batch = Batch(request.settings, self._executor, console)
         self._start_lock = threading.Lock()
@@ -166,6 +168,7 @@ class TranscribeGraph:
         is_selected = "transcribe" in self._invocation.selected or not self._batch.is_empty
         if is_selected and not self._invocation.reports_json:  # nothing may follow the JSON
             self._batch.summarize()
+            name_passed_over(self._others, self._console)
         return self._batch.status
 
 
@@ -180,7 +183,8 @@ class _Finished:
         return self.target.is_finished and not self.force
 
     def __repr__(self) -> str:
-        missing = f"{display_path(self.target.markdown)} is not written yet"
+        state = "is not of this recording" if self.target.existing else "is not written yet"
+        missing = f"{display_path(self.target.markdown)} {state}"
         return self.target.problem or ("force was given" if self.force else missing)
 
 

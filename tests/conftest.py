@@ -1,9 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
+import fake_diarizer
+import fake_engine
+import fake_offline
 import pytest
 import tones
-from helpers import Project
+from helpers import Folder, InProcessWorker, Project
 from hypothesis import settings
 
 from transcriber.models.devices import cores
@@ -37,6 +41,24 @@ def project(request, tmp_path):
 @pytest.fixture
 def fake_detector(monkeypatch):
     monkeypatch.setattr("faster_whisper.vad.get_vad_model", tones.get_vad_model)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, capsys, fake_detector):
+    """Like `project`, but the command and its workers run in this process, which is quick."""
+    for name, fake in {
+        "asr.engines.whisper.engine": fake_engine,
+        "asr.engines.parakeet.engine": fake_offline,
+        "diarization.fast.diarizer": fake_diarizer,
+    }.items():
+        monkeypatch.setitem(sys.modules, f"transcriber.{name}", fake)
+    monkeypatch.setattr("transcriber_tasks.execution.local.Worker", InProcessWorker)
+    monkeypatch.setattr("transcriber_tasks.execution.worker._runner", None)
+    folder = Folder(tmp_path, monkeypatch, capsys)
+    monkeypatch.setenv("FAKE_LOG", str(folder.log))
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")  # the command sets it, so have it restored
+    monkeypatch.chdir(folder.folder)
+    return folder
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ import soundfile
 from tones import RATE, speech
 
 from transcriber.transcript import Transcript, Turn, Word
+from transcriber_tasks import cli
+from transcriber_tasks.execution import worker
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "recordings" / "sample.opus"
@@ -111,6 +113,38 @@ class Project:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+class InProcessWorker(worker.Worker):
+    def _call(self, listener, function, *arguments):
+        return worker._run_in_child(function, *arguments)
+
+
+class Folder(Project):
+    """A project whose `transcribe` command runs in the test's own process."""
+
+    def __init__(self, root, monkeypatch, capsys):
+        super().__init__(root)
+        self.monkeypatch, self.capsys = monkeypatch, capsys
+
+    def transcribe(self, *arguments):
+        """With only flags, it is given the folder of recordings."""
+        paths = [] if arguments and not str(arguments[0]).startswith("-") else ["recordings"]
+        self.monkeypatch.setattr("sys.argv", ["transcribe", *paths, *map(str, arguments)])
+        worker._runner = None
+        status = cli.main()
+        time.sleep(0.02)  # so that the next change to a file gets a later time
+        output = "".join(self.capsys.readouterr())
+        assert "Traceback" not in output, output
+        return status, output
+
+    def path(self, stem, extension="md"):
+        return self.recordings / f"{stem}-transcript.{extension}"
+
+    def edit(self, stem, old, new, extension="md"):
+        text = self.read(stem, extension)
+        assert old in text
+        self.path(stem, extension).write_text(text.replace(old, new), "utf-8")
 
 
 def finish(process, seconds=300):

@@ -1,18 +1,19 @@
 """What any worker does with recordings: lock their transcripts, run the pipeline, write files."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from transcriber.errors import RecordingError, describe
+from transcriber.files.fingerprint import Fingerprint
+from transcriber.files.header import read_header, with_checksums
 from transcriber.files.locks import TranscriptLock, lock_path
 from transcriber.files.naming import Target
 from transcriber.files.scan import stamp
+from transcriber.files.writing import check_writable, derived_formats, write_files
 from transcriber.pipeline import Pipeline, Result
 from transcriber.render import to_text
-from transcriber.render.markdown import read_header
 from transcriber.render.text import sentence
 from transcriber.settings import Settings
 from transcriber.transcript import Transcript
@@ -33,7 +34,10 @@ class RecordingRunner:
         """The outcome of each recording, in order. They are recognised together."""
         stamps = {target.source: stamp(target.source) for target in targets}
 
-        def check_unchanged(source: Path) -> None:
+        fingerprints: dict[Path, Fingerprint] = {}
+
+        def after_read(source: Path) -> None:
+            fingerprints[source] = Fingerprint.of(source)
             if stamp(source) != stamps[source]:
                 raise RecordingError(_CHANGED)
 
@@ -41,14 +45,14 @@ class RecordingRunner:
             locks = {t: stack.enter_context(TranscriptLock(lock_path(t.markdown))) for t in targets}
             refusals = {target: self._prepare(target, locks[target]) for target in targets}
             sources = [target.source for target in targets if not refusals[target]]
-            results = self._pipeline.run(sources, after_read=check_unchanged)
+            results = self._pipeline.run(sources, after_read)
             for target in targets:
                 if not (outcome := refusals[target]):
                     result = next(results)
                     if stamp(target.source) != stamps[target.source]:
                         outcome = Outcome("postponed", _CHANGED)
                     else:
-                        outcome = self._finish(target, locks[target], result)
+                        outcome = self._finish(target, result, fingerprints.get(target.source))
                 locks[target].release()
                 yield outcome
 
@@ -60,45 +64,37 @@ class RecordingRunner:
             if _was_written_meanwhile(target):
                 return Outcome("skipped", "another run has just done it")
             for kind in self.settings.formats:
-                _check_writable(target.output(kind))
+                check_writable(target.output(kind))
         except RecordingError as error:
             return Outcome("failed", str(error))
         return None
 
-    def _finish(self, target: Target, lock: TranscriptLock, result: Result) -> Outcome:
+    def _finish(self, target: Target, result: Result, fingerprint: Fingerprint | None) -> Outcome:
         started = time.perf_counter()
         try:
             transcript = result.get()
-            texts = {
-                target.output(kind): to_text(transcript, kind, target.markdown.parent)
-                for kind in self.settings.formats
-            }
+            kinds = {*self.settings.formats, *derived_formats(target)}
+            texts = {kind: to_text(transcript, kind, target.markdown.parent) for kind in kinds}
+            assert fingerprint
+            texts["md"] = with_checksums(texts["md"], fingerprint)
             if _was_written_meanwhile(target):
                 return Outcome("skipped", "its transcript was edited in the meantime, and is kept")
-            lock.write(texts)
+            copies = write_files(target, {kind: text.encode() for kind, text in texts.items()})
         except Exception as error:  # one recording's failure must not end the batch
             return Outcome("failed", describe(error))
         result.seconds["render"] = time.perf_counter() - started
-        details = [f"Warning: {sentence(w, transcript.duration)}" for w in transcript.warnings]
+        details = [f"Kept the earlier {old.name} as {copy.name}" for old, copy in copies.items()]
+        details += [f"Warning: {sentence(w, transcript.duration)}" for w in transcript.warnings]
         return Outcome(
             "degraded" if transcript.degraded else "done",
             f"wrote {target.markdown.name}{_remark(transcript)}",
             details + (_statistics(result) if self.settings.verbose else []),
-            markdown_stamp=stamp(target.markdown),
         )
 
 
 def _was_written_meanwhile(target: Target) -> bool:
     """Whether the Markdown is not the one that was there when the run was planned."""
     return read_header(target.markdown) not in (None, target.existing)
-
-
-def _check_writable(path: Path) -> None:
-    try:
-        if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
-            raise RecordingError(f"cannot write {path} (it is a folder, or read-only)")
-    except OSError as error:
-        raise RecordingError(f"cannot write {path} ({error.strerror})") from None
 
 
 def _remark(transcript: Transcript) -> str:

@@ -1,6 +1,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from helpers import transcript
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,7 +23,7 @@ def run(folder, *arrivals, only=None):
         (folder / name).touch()
     targets = plan([folder / only if only else folder], Settings())
     for target in targets:
-        if not (target.existing or target.problem):
+        if not (target.is_finished or target.problem):
             target.markdown.write_text(to_text(transcript(name=target.source.name)), "utf-8")
     return {
         t.source.name: t.problem or t.markdown.name.removesuffix("-transcript.md") for t in targets
@@ -41,15 +42,25 @@ def test_a_transcript_outlives_its_recording(tmp_path):
 
 
 def test_a_renamed_copied_or_edited_transcript_still_counts(tmp_path):
-    run(tmp_path, "a.mp3")
+    run(tmp_path, "a.mp3", "b.mp3", "c.mp3")
     (tmp_path / "b-transcript.md").write_bytes((tmp_path / "a-transcript.md").read_bytes())
-    (tmp_path / "c-transcript.md").write_text("My minutes")
-    assert run(tmp_path, "b.mp3", "c.mp3") == {"a.mp3": "a", "b.mp3": "b", "c.mp3": "c"}
+    (tmp_path / "c-transcript.md").write_text("My minutes\n\n[00:01] Anna: Hello.")
+    assert all(target.is_finished for target in plan([tmp_path], Settings()))
+    assert run(tmp_path) == {"a.mp3": "a", "b.mp3": "b", "c.mp3": "c"}
 
 
 def test_a_title_saved_by_notepad_still_counts(tmp_path):
     (tmp_path / "call-transcript.md").write_bytes("\ufeff# Transcript: call.wav\r\n".encode())
     assert run(tmp_path, "call.mp3", "call.wav") == {"call.mp3": "call.mp3", "call.wav": "call"}
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("twins", [("e\u0301.mp3", "\xe9.mp3"), ("\xe9.mp3", "e\u0301.mp3")])
+def test_names_that_differ_only_in_encoding_keep_a_transcript_each(tmp_path, twins, together):
+    run(tmp_path, *twins[: 1 + together])
+    first = run(tmp_path, *twins[1 + together :])
+    assert sorted(stem.endswith(".mp3") for stem in first.values()) == [False, True]
+    assert run(tmp_path) == first
 
 
 def test_a_double_extension_gives_way(tmp_path):

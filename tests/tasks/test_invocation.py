@@ -36,11 +36,11 @@ def test_a_users_task_skips_takes_its_variables_and_may_be_named_setup(project):
 
 def test_a_users_force_and_variables_are_not_ours_but_a_misspelling_is(project):
     project.record("talk.wav")
-    (project.recordings / "talk-transcript.md").write_text("my minutes")
+    (project.recordings / "talk-transcript.md").write_text("[00:01] my minutes")
     project.add_to_dodo(PUBLISH)
     status, output = project.doit("publish", "--force", "mode=quick")
     assert (status, "mode is quick, force is True" in output) == (0, True)
-    assert project.read("talk") == "my minutes"
+    assert project.read("talk") == "[00:01] my minutes"
     status, output = project.doit("publish", "modle=tiny")
     assert status
     assert "did you mean model" in output

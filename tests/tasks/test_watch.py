@@ -5,15 +5,16 @@ import time
 import pytest
 from helpers import DIALOGUE, finish, wait_for
 
+from transcriber.files.fingerprint import Fingerprint
+from transcriber.files.header import with_checksums
 from transcriber.files.locks import TranscriptLock, lock_path
 from transcriber.files.naming import plan
-from transcriber.files.scan import stamp
 from transcriber.settings import Settings
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.watch import QUIET_SECONDS, Arrivals
 
 
-class Folder:
+class Watched:
     """One recording under watch, on a clock that the test moves."""
 
     def __init__(self, path):
@@ -30,44 +31,51 @@ class Folder:
 
     def transcribe(self):
         (target,) = self.settle()
-        self.markdown.write_text("# Transcript: talk.wav")
-        self.arrivals.record(target, Outcome("done", "", markdown_stamp=stamp(self.markdown)))
+        self.markdown.write_text(with_checksums("# A\n\n---\n", Fingerprint.of(self.recording)))
+        self.arrivals.record(target, Outcome("done", ""))
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return Folder(tmp_path)
+def watched(tmp_path):
+    return Watched(tmp_path)
 
 
-def test_a_recording_is_due_once_it_has_stopped_growing(folder):
+def test_a_recording_is_due_once_it_has_stopped_growing(watched):
     for size in (2, 3, 4):
-        folder.recording.write_bytes(bytes(size))
-        assert not folder.poll()
-    assert folder.poll()
+        watched.recording.write_bytes(bytes(size))
+        assert not watched.poll()
+    assert watched.poll()
 
 
-@pytest.mark.parametrize("edited", [False, True])
-def test_a_recording_that_grows_again_is_redone_unless_its_transcript_was_edited(folder, edited):
-    folder.transcribe()
-    assert not folder.settle()
-    if edited:
-        folder.markdown.write_text("# Transcript: talk.wav\n\nMy note")
-    folder.recording.write_bytes(b"12")
-    assert bool(folder.settle()) != edited
+def test_a_recording_is_due_again_if_it_is_replaced_or_its_transcript_deleted(watched):
+    watched.transcribe()
+    assert not watched.settle()
+    watched.recording.write_bytes(b"12")
+    watched.transcribe()
+    assert not watched.settle()
+    watched.markdown.unlink()
+    assert watched.settle()
 
 
-def test_a_recording_that_another_run_holds_is_due_once_it_is_released(folder):
-    with TranscriptLock(lock_path(folder.markdown)) as lock:
+def test_force_redoes_a_recording_once(watched):
+    watched.transcribe()
+    watched.arrivals = Arrivals(force=True)
+    watched.transcribe()
+    assert not watched.settle()
+
+
+def test_a_recording_that_another_run_holds_is_due_once_it_is_released(watched):
+    with TranscriptLock(lock_path(watched.markdown)) as lock:
         assert lock.acquire()
-        assert not folder.settle()
-    assert folder.settle()
+        assert not watched.settle()
+    assert watched.settle()
 
 
 @pytest.mark.parametrize("retry", [False, True])
-def test_only_a_passing_failure_is_retried_while_the_recording_is_unchanged(folder, retry):
-    (target,) = folder.settle()
-    folder.arrivals.record(target, Outcome("failed", "", retry=retry))
-    assert bool(folder.settle()) == retry
+def test_only_a_passing_failure_is_retried_while_the_recording_is_unchanged(watched, retry):
+    (target,) = watched.settle()
+    watched.arrivals.record(target, Outcome("failed", "", retry=retry))
+    assert bool(watched.settle()) == retry
 
 
 def test_ctrl_c_ends_doit_watch_with_two_workers(project):

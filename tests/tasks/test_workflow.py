@@ -102,22 +102,22 @@ def test_failure_table_in_a_batch(project, workers):
     assert len(project.events("diarize")) == len(TABLE) - 1  # not on silence
 
 
-def test_without_diarization_nothing_speaks_of_speakers(project):
-    project.record("talk.wav")
-    status, output = project.doit()
+def test_without_diarization_nothing_speaks_of_speakers(folder):
+    folder.record("talk.wav")
+    status, output = folder.transcribe()
     assert status == 0
-    assert "speaker" not in (output + project.read("talk")).lower()
-    assert body(project.read("talk"))[0].startswith("[00:00.50 - 00:13.90] anna")
-    assert not project.events("load diarizer")
+    assert "speaker" not in (output + folder.read("talk")).lower()
+    assert body(folder.read("talk"))[0].startswith("[00:00.50 - 00:13.90] anna")
+    assert not folder.events("load diarizer")
 
 
 @pytest.mark.parametrize(("asked", "expected", "said"), [(1, 1, "one voice"), (3, 0, "for 3")])
-def test_a_count_that_is_not_met_is_explained(project, asked, expected, said):
-    project.record("talk.wav")
-    status, output = project.doit(f"speakers={asked}")
+def test_a_count_that_is_not_met_is_explained(folder, asked, expected, said):
+    folder.record("talk.wav")
+    status, output = folder.transcribe(f"--speakers={asked}")
     assert status == expected
     assert said in output
-    assert said in project.read("talk")
+    assert said in folder.read("talk")
 
 
 @pytest.mark.parametrize(
@@ -142,19 +142,19 @@ def test_no_recognition_after_a_failed_preflight(project, variables, said):
     assert project.files() == {"a.wav", "b.wav"}
 
 
-def test_a_model_without_word_times_still_transcribes(project):
-    project.record("talk.wav")
-    assert project.doit("model=fake/no-times")[0] == 0
-    assert "anna" in project.read("talk")
+def test_a_model_without_word_times_still_transcribes(folder):
+    folder.record("talk.wav")
+    assert folder.transcribe("--model=fake/no-times")[0] == 0
+    assert "anna" in folder.read("talk")
 
 
-def test_verbose_adds_counts_and_times_but_no_file(project):
-    project.record("talk.wav")
-    assert "intervals" not in project.doit("diarize=1")[1]
-    output = project.doit("diarize=1", "verbose=1", "force=1")[1]
+def test_verbose_adds_counts_and_times_but_no_file(folder):
+    folder.record("talk.wav")
+    assert "intervals" not in folder.transcribe("--diarize")[1]
+    output = folder.transcribe("--diarize", "--verbose", "--force")[1]
     assert "2 clusters, 24 intervals" in output
     assert "recognize 0." in output
-    assert project.files() == {"talk.wav", "talk-transcript.md"}
+    assert folder.files() == {"talk.wav", "talk-transcript.md"}
 
 
 def test_clean_deletes_nothing(project):
@@ -176,22 +176,22 @@ def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(project):
     assert project.transcribe("recordings/notes.txt")[0] == 0
 
 
-def test_a_second_recording_with_one_stem_arrives_later(project):
-    project.record("call.wav", ("anna", 2))
-    project.doit()
-    project.record("call.mp3", ("boris", 2))
-    assert "1 done, 1 skipped" in project.doit()[1]
-    assert "anna" in project.read("call")
-    assert "boris" in project.read("call.mp3")
+def test_a_second_recording_with_one_stem_arrives_later(folder):
+    folder.record("call.wav", ("anna", 2))
+    folder.transcribe()
+    folder.record("call.mp3", ("boris", 2))
+    assert "1 done, 1 skipped" in folder.transcribe()[1]
+    assert "anna" in folder.read("call")
+    assert "boris" in folder.read("call.mp3")
 
 
-def test_output_dir_mirrors_and_refuses_a_clash_between_runs(project):
-    project.record("a/call.wav")
-    project.record("b/call.wav")
-    assert project.transcribe("recordings", "--output-dir", "all")[0] == 0
-    assert (project.folder / "all" / "b" / "call-transcript.md").exists()
-    assert project.transcribe("recordings/a", "--output-dir", "out")[0] == 0
-    status, output = project.transcribe("recordings/b", "--output-dir", "out", "--force")
+def test_output_dir_mirrors_and_refuses_a_clash_between_runs(folder):
+    folder.record("a/call.wav")
+    folder.record("b/call.wav")
+    assert folder.transcribe("recordings", "--output-dir", "all")[0] == 0
+    assert (folder.folder / "all" / "b" / "call-transcript.md").exists()
+    assert folder.transcribe("recordings/a", "--output-dir", "out")[0] == 0
+    status, output = folder.transcribe("recordings/b", "--output-dir", "out", "--force")
     assert status
     assert "a/call.wav" in output
     assert "b/call.wav" in output
@@ -230,7 +230,7 @@ def test_list_info_help_and_forget_tell_the_truth_and_open_no_recording(project)
 def test_the_json_report_is_the_whole_output(project):
     for name in ("new", "old"):
         project.record(f"{name}.wav")
-    (project.recordings / "old-transcript.md").write_text("minutes")
+    (project.recordings / "old-transcript.md").write_text("[00:01] minutes")
     (project.recordings / "junk.mp3").write_text("agenda")
     report = json.loads(project.doit("-r", "json")[1])
     tasks = {task["name"].removeprefix("transcribe:recordings/"): task for task in report["tasks"]}

@@ -1,8 +1,7 @@
-"""One run at a time works on a transcript, and its files appear whole or not at all."""
+"""One run at a time works on a transcript."""
 
 import hashlib
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -17,6 +16,11 @@ def lock_path(markdown: Path) -> Path:
     """Beside the transcript, where other users and machines see it too."""
     digest = hashlib.sha256(os.fsencode(markdown.name)).hexdigest()[:16]
     return markdown.with_name(f"{_PREFIX}{digest}.lock")
+
+
+def draft_path(markdown: Path, kind: str, folder: Path) -> Path:
+    """Where a format is written before it is moved into place."""
+    return folder / lock_path(markdown).with_suffix(f".{kind}-draft").name
 
 
 class TranscriptLock:
@@ -47,22 +51,6 @@ class TranscriptLock:
         except OSError as error:
             raise RecordingError(f"cannot write to {self.path.parent} ({error.strerror})") from None
         return True
-
-    def write(self, texts: Mapping[Path, str]) -> None:
-        """Write every file, then move them into place in the order given."""
-        drafts = {path: self.path.with_suffix(f"{path.suffix}-draft") for path in texts}
-        try:
-            for path, text in texts.items():
-                with drafts[path].open("wb") as file:
-                    with suppress(FileNotFoundError):  # a private transcript stays private
-                        drafts[path].chmod(path.stat().st_mode)
-                    file.write(text.encode())
-                    file.flush()
-                    os.fsync(file.fileno())
-            for path, draft in drafts.items():
-                draft.replace(path)
-        except OSError as error:
-            raise RecordingError(f"cannot write {path} ({error.strerror})") from None
 
     def release(self) -> None:
         """Remove the lock file and any drafts, if the lock is held."""

@@ -3,13 +3,15 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from transcriber.files.header import Header, read_header
 from transcriber.files.scan import is_recording, recordings_in
-from transcriber.render.markdown import Header, read_header
+from transcriber.files.status import is_transcript_of
+from transcriber.render.markdown import relative_source
 from transcriber.render.text import printable
 from transcriber.settings import Settings
 
@@ -22,19 +24,18 @@ class Target:
 
     source: Path
     markdown: Path
-    existing: Header | None = None  # of the transcript that was there when the run was planned
+    existing: Header | None = None  # of the file that was there when the run was planned
     problem: str = ""  # why it cannot be transcribed
-
-    @property
-    def is_finished(self) -> bool:
-        return self.existing is not None and not self.problem
+    is_finished: bool = False  # that file is a transcript of this recording
 
     def output(self, extension: str) -> Path:
         return self.markdown.with_suffix(f".{extension}")
 
 
-def plan(inputs: Sequence[Path], settings: Settings) -> list[Target]:
-    """A target for every recording in the given files and folders."""
+def plan(
+    inputs: Sequence[Path], settings: Settings, on_other: Callable[[Path], None] | None = None
+) -> list[Target]:
+    """A target for every recording in the given files and folders. `on_other` gets other files."""
     output_folders: dict[Path, Path] = {}  # recording -> folder of its transcript
     failed: list[Target] = []
 
@@ -44,7 +45,7 @@ def plan(inputs: Sequence[Path], settings: Settings) -> list[Target]:
     for given in dict.fromkeys(Path(os.path.realpath(p.parent), p.name) for p in inputs):
         if os.path.isdir(given):  # noqa: PTH112  Path's own raises on a locked folder
             root = given.resolve()
-            found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)))
+            found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)), on_other)
             if voices := settings.voices and settings.voices.resolve():
                 found = [path for path in found if root == voices or voices not in path.parents]
         elif os.path.lexists(given):
@@ -88,9 +89,10 @@ def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
             return long
         if (found := header(short)) and _fold(printable(source.stem)) in _stems(found.title):
             return long  # its recording may be gone, but it is still not this one's
-        unnamed = [
-            r for r in same_stem[folder, _fold(source.stem)] if not is_titled(named(r.name), r)
-        ]
+        rivals = same_stem[folder, _fold(source.stem)]
+        if any(is_titled(named(r.stem), r) for r in rivals if r.stem != source.stem):
+            return long  # a name that differs only in case or encoding is taken
+        unnamed = [r for r in rivals if r == source or not is_titled(named(r.name), r)]
         # call.wav.mp3 leaves call.wav-transcript.md to call.wav, which has no other.
         shorter_stem = same_stem.get((folder, _fold(Path(source.stem).stem)), ())
         reserved = len(shorter_stem) > 1 and any(
@@ -102,15 +104,30 @@ def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
     by_markdown = defaultdict(list)
     for source, markdown in chosen.items():
         by_markdown[_fold(str(markdown))].append(source)
-    targets = []
-    for source, markdown in chosen.items():
-        found = header(markdown)
-        others = [other for other in by_markdown[_fold(str(markdown))] if other != source]
-        if found and (owner := _owner(markdown, found)):
+    return [
+        _target(source, markdown, header(markdown), by_markdown[_fold(str(markdown))])
+        for source, markdown in chosen.items()
+    ]
+
+
+def _target(source: Path, markdown: Path, header: Header | None, claimants: list[Path]) -> Target:
+    others = [other for other in claimants if other != source]
+    names_another = False
+    if header and (header.source or header.title):
+        # As text, because the header holds names in their printable form.
+        link = relative_source(source, markdown.parent if header.source else None)
+        is_named = (header.source or header.title) == printable(link)
+        if is_named and (header.source or markdown.parent == source.parent):
+            others = []
+        elif owner := _owner(markdown, header):
             others = [] if os.path.realpath(owner) == os.path.realpath(source) else [owner]
-        problem = others and f"it and {others[0]} would share {markdown}; rename one of them"
-        targets.append(Target(source, markdown, found, problem or ""))
-    return targets
+        else:
+            names_another = bool(header.source)
+    if others:
+        problem = f"it and {others[0]} would share {markdown}; rename one of them"
+        return Target(source, markdown, header, problem)
+    is_finished = header is not None and is_transcript_of(source, markdown, header, names_another)
+    return Target(source, markdown, header, is_finished=is_finished)
 
 
 def _stems(title: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Which files under a folder are recordings."""
 
+import mimetypes
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -7,8 +8,11 @@ from pathlib import Path
 Stamp = tuple[int, int] | None  # size and modification time; None if there is no such file
 
 _KINDS = (
-    "wav mp3 flac ogg oga opus m4a m4b aac wma amr aif aiff caf "
-    "mp4 m4v mkv mka avi mov webm wmv ts mts 3gp"
+    "wav wave bwf rf64 w64 aif aiff aifc caf au snd voc sph flac wv ape tta tak shn dsf dff "
+    "mp3 mp2 mpa mpga aac adts m4a m4b m4r ogg oga opus spx weba wma mpc oma ra "
+    "ac3 eac3 ec3 dts mka amr awb 3ga gsm qcp dss "
+    "mp4 m4v mov qt mkv webm ogv ogm avi divx wmv asf wtv flv f4v f4a 3gp 3gpp 3g2 "
+    "mpg mpeg mpe vob ts mts m2ts m2t mxf dv rm rmvb nut"
 )
 EXTENSIONS = tuple(f".{kind}" for kind in _KINDS.split())
 
@@ -18,7 +22,27 @@ def is_recording(name: str) -> bool:
     return name.lower().endswith(EXTENSIONS) and not name.startswith(".")
 
 
-def recordings_in(folder: Path, on_error: Callable[[OSError], None] | None = None) -> list[Path]:
+def looks_like_recording(path: Path) -> bool:
+    """For a file that a search passed over: one that is hidden, or has an unknown extension."""
+    if path.name.lower().endswith(EXTENSIONS):
+        return not path.name.startswith("._")
+    kind = mimetypes.guess_type(path.name)[0] or ""
+    is_vague = kind.startswith(("audio/", "video/")) or kind.endswith(("octet-stream", "x-trash"))
+    if (kind and not is_vague) or path.name.startswith(".") or not os.path.isfile(path):  # noqa: PTH113
+        return False
+    import filetype
+
+    try:
+        return (filetype.guess_mime(path) or "").startswith(("audio/", "video/"))
+    except OSError:
+        return False
+
+
+def recordings_in(
+    folder: Path,
+    on_error: Callable[[OSError], None] | None = None,
+    on_other: Callable[[Path], None] | None = None,
+) -> list[Path]:
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # a link to a folder already visited
@@ -26,7 +50,11 @@ def recordings_in(folder: Path, on_error: Callable[[OSError], None] | None = Non
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(parent, name) for name in sorted(names) if is_recording(name)]
+        for name in sorted(names):
+            if is_recording(name):
+                found.append(Path(parent, name))
+            elif on_other and "-transcript." not in name:
+                on_other(Path(parent, name))
     return found
 
 

@@ -1,8 +1,7 @@
-"""The Markdown transcript, and reading its header back."""
+"""The Markdown transcript."""
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from transcriber.render.text import clock, needs_hours, printable, sentence
@@ -26,6 +25,10 @@ MARKUP = "|".join(
 
 def escape(text: str) -> str:
     return re.sub(MARKUP, r"\\\g<0>", printable(text))
+
+
+def unescape(text: str) -> str:
+    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", text)
 
 
 def relative_source(source: Path, folder: str | Path | None) -> str:
@@ -79,31 +82,3 @@ def render(transcript: Transcript, link: str) -> str:
     title = f"# Transcript: {escape(transcript.source.name)}"
     header = "\n".join(f"- **{key}**: {escape(value)}" for key, value in entries)
     return "\n\n".join([title, header, "---", *(paragraphs or [NO_SPEECH])]) + "\n"
-
-
-@dataclass(frozen=True)
-class Header:
-    """What the top of a transcript file says about its recording."""
-
-    title: str
-    source: str
-    lacks_speakers: bool
-    written: int  # the file's modification time, in nanoseconds
-
-
-def read_header(path: Path) -> Header | None:
-    """None if there is no such transcript. It may have been edited, so any part can be missing."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text, written = file.read(4096), os.fstat(file.fileno()).st_mtime_ns
-    except PermissionError:
-        return Header("", "", False, 0) if os.path.isfile(path) else None  # noqa: PTH113
-    except OSError:
-        return None
-
-    def after(label: str) -> str:
-        line = re.search(f"^{re.escape(label)}(.*?) *$", text, re.MULTILINE)
-        return re.sub(r"\\([\\`~*_<&(#\[\]])", r"\1", line[1]) if line else ""
-
-    lacks_speakers = not after("- **Speakers**: ") and NO_SPEECH not in text
-    return Header(after("# Transcript: "), after("- **Source**: "), lacks_speakers, written)

@@ -5,6 +5,7 @@ import unicodedata
 
 from transcriber.transcript import Notice
 
+CLOCK = r"(?:\d+:)?\d+:\d\d(?:[.,]\d+)?"  # what `clock` writes, and what people type
 _BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
 # Control codes, overrides of reading direction, and the bytes of a name that was not valid text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,6 +22,12 @@ def clock(seconds: float, hours: bool, decimals: int = 0) -> str:
     minutes, second = divmod(whole, 60)
     lead = f"{minutes // 60:02}:{minutes % 60:02}" if hours else f"{minutes:02}"
     return f"{lead}:{second:02}" + (f".{fraction:0{decimals}}" if decimals else "")
+
+
+def seconds(time: str) -> float:
+    """The inverse of `clock`."""
+    parts = reversed(time.replace(",", ".").split(":"))
+    return sum(float(part) * 60.0**place for place, part in enumerate(parts))
 
 
 def needs_hours(duration: float) -> bool:

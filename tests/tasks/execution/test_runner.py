@@ -24,14 +24,14 @@ def test_a_failing_write_keeps_the_old_transcript(project):
 
 
 @pytest.mark.parametrize("obstacle", ["out", "out/talk-transcript.md/"])
-def test_an_unwritable_destination_is_reported_before_recognition(project, obstacle):
-    project.record("talk.wav")
-    path = project.folder / obstacle
+def test_an_unwritable_destination_is_reported_before_recognition(folder, obstacle):
+    folder.record("talk.wav")
+    path = folder.folder / obstacle
     path.mkdir(parents=True) if obstacle.endswith("/") else path.touch()
-    status, output = project.doit("output_dir=out")
+    status, output = folder.transcribe("--output-dir=out")
     assert status
     assert "cannot write" in output
-    assert not project.events("hear")
+    assert not folder.events("hear")
 
 
 def test_a_growing_recording_waits_for_the_next_run(project):
@@ -45,15 +45,15 @@ def test_a_growing_recording_waits_for_the_next_run(project):
     assert "1 done" in project.doit()[1]
 
 
-def test_damage_degrades_the_transcript_and_keeps_the_rest(project):
-    path = encode(project.recordings / "talk.mp3", "mp3", speech(*DIALOGUE, 6, ("clara", 4)))
+def test_damage_degrades_the_transcript_and_keeps_the_rest(folder):
+    path = encode(folder.recordings / "talk.mp3", "mp3", speech(*DIALOGUE, 6, ("clara", 4)))
     data = bytearray(path.read_bytes())
     data[90_000:108_000] = bytes(18_000)
     path.write_bytes(data)
-    status, output = project.doit()
+    status, output = folder.transcribe()
     assert status
     assert "damaged or missing from 00:14 to 00:17" in output
-    assert re.search(r"\[00:20\.[45].*\] clara", project.read("talk"))
+    assert re.search(r"\[00:20\.[45].*\] clara", folder.read("talk"))
 
 
 def test_every_format_is_written_and_a_private_transcript_stays_private(project):

@@ -1,0 +1,116 @@
+"""A transcript counts only if it is this recording's."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+import soundfile
+from helpers import DIALOGUE
+from tones import RATE, speech
+
+from transcriber.files.header import without_checksums
+
+
+def as_version_0_1(folder, stem):
+    folder.path(stem).write_text(without_checksums(folder.read(stem)), "utf-8")
+    time.sleep(0.02)
+
+
+@pytest.mark.parametrize("old_version", [False, True])
+@pytest.mark.parametrize("how", ["overwrite", "rename"])
+def test_a_reused_name_is_transcribed_and_the_other_transcript_kept(folder, how, old_version):
+    other = folder.record("../other.wav", ("boris", 9))
+    recording = folder.record("a.wav", ("anna", 2))
+    folder.transcribe("--formats", "srt")
+    if old_version:
+        as_version_0_1(folder, "a")
+    shutil.copy(other, recording) if how == "overwrite" else other.replace(recording)
+    status, output = folder.transcribe()
+    assert (status, "a-transcript.md as a-transcript.kept-1.md" in output) == (0, True)
+    for kind in ("md", "srt"):
+        assert "boris" in folder.read("a", kind)
+        assert "anna" in folder.read("a", f"kept-1.{kind}")
+
+
+def test_a_recording_of_the_same_length_and_size_is_told_apart(folder):
+    folder.record("a.wav", ("anna", 2))
+    folder.transcribe()
+    folder.record("a.wav", ("boris", 2))
+    folder.edit("a", "anna", "Anna")  # which makes the transcript the newer of the two
+    folder.transcribe()
+    assert "boris" in folder.read("a")
+
+
+@pytest.mark.parametrize("old_version", [False, True])
+def test_a_copy_that_has_since_finished_is_redone(folder, old_version):
+    recording = folder.record("a.wav", *DIALOGUE, ("clara", 1))
+    whole = recording.read_bytes()
+    recording.write_bytes(whole[: len(whole) // 2])
+    folder.transcribe()
+    if old_version:
+        as_version_0_1(folder, "a")
+    recording.write_bytes(whole)
+    folder.transcribe()
+    assert "clara" in folder.read("a")
+
+
+@pytest.mark.parametrize("old_version", [False, True])
+def test_touching_copying_or_tagging_redoes_nothing(folder, old_version):
+    recording = folder.record("a.wav")
+    folder.transcribe()
+    if old_version:
+        as_version_0_1(folder, "a")
+    recording.touch()
+    assert "0 done, 1 skipped" in folder.transcribe()[1]
+    shutil.copytree(folder.recordings, "copy", copy_function=shutil.copy)
+    assert "0 done, 1 skipped" in folder.transcribe("copy")[1]
+    with soundfile.SoundFile(recording, "w", RATE, 1) as file:
+        file.title = "Planning"
+        file.write(speech(*DIALOGUE))
+    assert "0 done, 1 skipped" in folder.transcribe()[1]
+
+
+def test_a_touched_recording_is_opened_once(folder, monkeypatch):
+    opened = []
+    recording = folder.record("a.wav")
+    folder.transcribe()
+    monkeypatch.setattr("transcriber.files.status._matches", lambda *a: not opened.append(a))
+    folder.transcribe()
+    assert not opened
+    recording.touch()
+    time.sleep(0.25)
+    modified = folder.path("a").stat().st_mtime_ns
+    folder.transcribe()
+    folder.transcribe()
+    assert (len(opened), folder.path("a").stat().st_mtime_ns) == (1, modified)
+
+
+@pytest.mark.parametrize("same", [False, True])
+def test_another_folders_recording_under_one_output_dir(folder, same):
+    january = folder.record("jan/call.wav", ("anna", 2))
+    folder.record("feb/call.wav", ("anna" if same else "boris", 2))
+    folder.transcribe("recordings/jan", "--output-dir", "out")
+    january.unlink()
+    output = folder.transcribe("recordings/feb", "--output-dir", "out")[1]
+    assert ("1 skipped" in output) == same
+    assert ("boris" in Path("out/call-transcript.md").read_text()) != same
+    assert len(os.listdir("out")) == 2 - same  # noqa: PTH208
+
+
+def test_an_empty_transcript_is_redone_and_notes_under_its_name_are_kept(folder):
+    for name, text in (("a", ""), ("b", "notes")):
+        folder.record(f"{name}.wav")
+        folder.path(name).write_text(text)
+    output = folder.transcribe()[1]
+    assert ("2 done" in output, output.count("Kept")) == (True, 1)
+    assert folder.read("b", "kept-1.md") == "notes"
+
+
+def test_a_transcript_of_one_voice_is_not_said_to_lack_speakers(folder):
+    folder.record("plain.wav")
+    folder.transcribe()
+    folder.record("monologue.wav", ("anna", 5))
+    folder.transcribe("--diarize")
+    assert "without speakers: recordings/plain.wav\n" in folder.transcribe("--diarize")[1]

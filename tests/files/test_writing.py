@@ -1,0 +1,112 @@
+"""Nothing that a person wrote, and no other recording's transcript, is destroyed."""
+
+import random
+import shutil
+
+import pytest
+
+from transcriber.files.naming import plan
+from transcriber.settings import Settings
+
+
+def test_force_keeps_an_edited_file_and_no_other(folder):
+    folder.record("a.wav")
+    folder.transcribe("--formats", "srt,vtt")
+    assert "Kept" not in folder.transcribe("--force", "--diarize")[1]
+    assert "Speaker 1" in folder.read("a", "srt")
+    for number in (1, 2):
+        folder.edit("a", "boris", f"edit{number}")
+        folder.edit("a", "anna", f"cue{number}", "vtt")
+        assert (
+            f"as a-transcript.kept-{number}.md" in folder.transcribe("--force", "--formats=vtt")[1]
+        )
+    for number in (1, 2):
+        assert f"edit{number}" in folder.read("a", f"kept-{number}.md")
+        assert f"cue{number}" in folder.read("a", f"kept-{number}.vtt")
+    assert not any(name.endswith("srt") and "kept" in name for name in folder.files())
+
+
+def test_someone_elses_file_is_left_alone_or_kept(folder):
+    folder.record("a.wav")
+    for kind in ("srt", "vtt"):
+        folder.path("a", kind).write_text("my subtitles")
+    folder.transcribe("--formats", "vtt")
+    folder.transcribe("--force")
+    assert folder.read("a", "srt") == folder.read("a", "kept-1.vtt") == "my subtitles"
+    assert "anna" in folder.read("a", "vtt")
+
+
+def test_formats_that_lost_their_marks_in_a_copy_are_still_redone(folder):
+    folder.record("a.wav")
+    folder.transcribe("--formats", "srt")
+    folder.path("a", "srt").touch()
+    folder.transcribe("--force", "--diarize")
+    assert "Speaker 1" in folder.read("a", "srt")
+
+
+def test_a_linked_transcript_stays_a_link(folder, tmp_path):
+    folder.record("a.wav")
+    folder.transcribe()
+    note = folder.path("a").replace(tmp_path / "note.md")
+    folder.path("a").symlink_to(note)
+    folder.transcribe("--force", "--diarize")
+    assert folder.path("a").is_symlink()
+    assert "Speaker 1" in note.read_text()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
+    rng = random.Random(seed)
+    names = ["a.wav", "a.mp3", "b.wav", "B.wav"]
+    spoken = {}  # the words of each recording, by its name
+    must_survive = set()
+
+    def add(name):  # or replace; all are of one size, the hardest case
+        spoken[name] = rng.choices(["anna", "boris", "clara"], k=5)
+        folder.record(name, *((voice, 1) for voice in spoken[name]))
+
+    def rename(name):
+        if name in spoken and (new := rng.choice(names)) != name:
+            shutil.move(folder.recordings / name, folder.recordings / new)
+            spoken[new] = spoken.pop(name)
+
+    def delete(name):
+        if spoken.pop(name, None):
+            (folder.recordings / name).unlink()
+
+    def outputs():
+        return sorted(folder.recordings.glob("*-transcript.???")) + markdowns()
+
+    def markdowns():
+        return sorted(folder.recordings.glob("*-transcript.md"))
+
+    def edit(_):
+        if paths := outputs():
+            note = f"note {rng.random()}"
+            with rng.choice(paths).open("a") as file:
+                file.write(f"\n{note}\n")
+            must_survive.add(note)
+
+    def delete_transcript(_):
+        if paths := markdowns():
+            text = (path := rng.choice(paths)).read_text()
+            must_survive.difference_update({kept for kept in must_survive if kept in text})
+            path.unlink()
+
+    for _ in range(10):
+        changes = [add, add, rename, delete, edit, edit, delete_transcript]
+        for change in rng.choices(changes, k=3):
+            change(rng.choice(names))
+        flags = rng.choice([[], [], ["--force"], ["--formats", "srt"]])
+        for target in plan([folder.recordings], Settings()):
+            text = target.markdown.read_text() if target.existing else ""
+            if text and " ".join(spoken[target.source.name]) not in text:
+                must_survive.add(text)  # another recording's transcript
+        status, output = folder.transcribe(*flags)
+        assert status == 0, output
+        targets = plan([folder.recordings], Settings())
+        assert len({target.markdown for target in targets}) == len(spoken)
+        for target in targets:
+            assert " ".join(spoken[target.source.name]) in target.markdown.read_text()
+        everything = "".join(p.read_text() for p in folder.recordings.glob("*-transcript.*"))
+        assert [text for text in must_survive if text not in everything] == []

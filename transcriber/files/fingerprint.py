@@ -1,0 +1,75 @@
+"""Tell a recording from another of the same name, without reading more of it than needed."""
+
+import os
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from transcriber.errors import RecordingError
+
+_BLOCKS, _BLOCK_SIZE = 32, 4096  # what is sampled from a file; the size is in bytes
+_LENGTH_ERROR = 0.25  # seconds by which two readings of one recording's length may differ
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A recording's size, its modification time, and two checksums."""
+
+    size: int
+    modified: int  # see `time_of`
+    sample: int  # of blocks spread over the file: quick, and enough while the size is unchanged
+    audio: int  # of all the audio packets, which a change of tags leaves alone
+
+    @classmethod
+    def of(cls, path: Path) -> "Fingerprint":
+        status = path.stat()
+        return cls(status.st_size, time_of(status), _sample_checksum(path), _audio_checksum(path))
+
+    def matches(self, path: Path) -> bool:
+        if path.stat().st_size == self.size and _sample_checksum(path) == self.sample:
+            return True
+        return _audio_checksum(path) == self.audio != 0
+
+
+def time_of(status: os.stat_result) -> int:
+    """The low 32 bits of the modification time in microseconds: enough to see it change."""
+    return status.st_mtime_ns // 1000 % 2**32
+
+
+def has_length(path: Path, whole_seconds: float) -> bool:
+    """For transcripts without a fingerprint. Their header's duration is cut to whole seconds."""
+    from transcriber.audio import decode, probe_duration
+
+    def agrees(seconds: float) -> bool:
+        return -_LENGTH_ERROR <= seconds - whole_seconds < 1 + _LENGTH_ERROR
+
+    try:  # a container's stated length can be an estimate, or that of its video
+        return agrees(probe_duration(path)) or agrees(decode(path).duration)
+    except RecordingError:
+        return False
+
+
+def _sample_checksum(path: Path) -> int:
+    size, checksum = path.stat().st_size, 0
+    with path.open("rb", buffering=0) as file:
+        for block in range(_BLOCKS):
+            file.seek(size * block // _BLOCKS)
+            checksum = zlib.crc32(file.read(_BLOCK_SIZE), checksum)
+    return checksum
+
+
+def _audio_checksum(path: Path) -> int:
+    """0 if the audio cannot be read to its end, as a part of it proves nothing."""
+    import av
+
+    checksum, options = 0, {"protocol_whitelist": "none"}  # a playlist may open nothing else
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+        ):
+            for packet in container.demux(container.streams.audio):
+                checksum = zlib.crc32(bytes(packet), checksum)
+    except (av.FFmpegError, IndexError):  # the latter, for a track that begins in mid-stream
+        return 0
+    return checksum
