@@ -1,0 +1,74 @@
+// Markdown text <-> a `file`: { head, paragraphs, newline }. Every character is kept.
+// `head` is the lines before the first turn. A paragraph is { stamp, label, body, notes } as
+// written, and the { start, end, name, text } that they mean. `notes` runs up to the next turn.
+
+const MARKUP = new RegExp(rules.markup, "gu");
+const TIME = String.raw`\d+(?::\d\d){1,2}(?:\.\d+)?`;
+const STAMP = new RegExp(String.raw`^ {0,3}\\?\[(${TIME})(?: *[-–—] *(${TIME}))?\\?\][ \t]*`);
+const LABEL = /^(\*\*|__|)(.{1,60}?)(?:\1:|:\1)(?:[ \t]+|$)/;
+const NOT_CONTINUATION = /^\s*(?:$|[>#|]|[-*+] |---|<!--|```)/;
+const ENTRY = /^[-*+] +\*\*(.+?)\*\*: (.*)$/;
+
+const oneLine = (text) => text.replace(/[\s\x00-\x1f\x7f-\x9f]+/g, " ").trim().normalize();
+const escapeMarkdown = (text) => text.replace(MARKUP, "\\$&");
+const unescapeMarkdown = (text) => text.replace(/\\([!-/:-@[-`{-~])/g, "$1");
+const toSeconds = (time) => time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
+const labelFor = (name) => (name === null ? "" : `${escapeMarkdown(name)}: `);
+const entryLine = (key, value) => `- **${key}**: ${escapeMarkdown(value)}`;
+
+// The key and value of a header line, or nothing.
+function readEntry(line) {
+  const [, key, value] = ENTRY.exec(line) ?? [];
+  return key ? [key, unescapeMarkdown(value)] : [];
+}
+
+function readParagraph([first, ...rest], names) {
+  const [stamp, start, end] = STAMP.exec(first);
+  const line = first.slice(stamp.length);
+  let [label, name] = ["", null];
+  if (!end) {
+    name = names.find((known) => line.startsWith(labelFor(known))) ?? null;
+    const typed = name === null && LABEL.exec(line);
+    [label, name] = typed ? [typed[0], unescapeMarkdown(typed[2]).trim()] : [labelFor(name), name];
+  }
+  const found = rest.findIndex((next) => NOT_CONTINUATION.test(next));
+  const wrapped = found < 0 ? rest.length : found;
+  const body = [line.slice(label.length), ...rest.slice(0, wrapped)].join("\n");
+  return {
+    stamp,
+    label,
+    body,
+    notes: rest.slice(wrapped),
+    start: toSeconds(start),
+    end: end ? toSeconds(end) : null,
+    name,
+    text: unescapeMarkdown(body).replace(/ *\n */g, " ").trim(),
+  };
+}
+
+// `names` are the known speakers, whose names may hold a colon.
+function readMarkdown(text, names) {
+  const blocks = [[]];
+  for (const line of text.split(/\r?\n/)) {
+    if (STAMP.test(line)) blocks.push([]);
+    blocks.at(-1).push(line);
+  }
+  const longestFirst = names.toSorted((a, b) => b.length - a.length);
+  const paragraphs = blocks.slice(1).map((lines) => readParagraph(lines, longestFirst));
+  return { head: blocks[0], paragraphs, newline: text.includes("\r\n") ? "\r\n" : "\n" };
+}
+
+const hasText = (lines) => lines.some((line) => line.trim());
+
+// A paragraph that is `deleted` leaves only its notes.
+function writeMarkdown({ head, paragraphs, newline }) {
+  const spoken = paragraphs.some((paragraph) => !paragraph.deleted);
+  const placeholder = head.indexOf(rules.noSpeech);
+  const lines = spoken && placeholder >= 0 ? head.toSpliced(placeholder, 2) : [...head];
+  if (!spoken && placeholder < 0) lines.push(rules.noSpeech, "");
+  for (const { stamp, label, body, notes, deleted } of paragraphs) {
+    if (!deleted) lines.push(stamp + label + body, ...notes);
+    else if (hasText(notes)) lines.push(...(lines.at(-1) ? [""] : []), ...notes.slice(notes[0] ? 0 : 1));
+  }
+  return lines.join("\n").replaceAll("\n", newline);
+}

@@ -1,0 +1,123 @@
+// A `file` <-> the `transcript` that the page edits: { head, names, turns, newline }.
+// A speaker is an index into `names`, or null. A turn is { id, speaker, start, end, words, notes },
+// and its `source` is the paragraph that it was read from. None of these is changed in place.
+
+const SECONDS_PER_WORD = 0.4; // for a last turn, whose end the Markdown does not give
+const recognisedTurns = data.turns.map((words) =>
+  words.map(([text, start, end, unsure]) => ({ text, start, end, unsure })),
+);
+const recognisedWords = recognisedTurns.flat().sort((a, b) => a.start - b.start);
+const recognisedByText = Map.groupBy(recognisedTurns, (words) => textOf(words).trim());
+let nextId = 0;
+
+const newTurn = (fields) => ({ notes: [""], ...fields, id: nextId++ });
+const isPerson = (name) => Boolean(name) && name !== rules.unknown;
+const nameOf = ({ names }, { speaker }) => names[speaker] ?? null;
+const isEmpty = (turn) => !turn.words.some((word) => word.text.trim());
+
+function timedWords({ text, start }, end) {
+  const same = recognisedByText.get(text)?.find((words) => Math.abs(words[0].start - start - 0.5) < 0.51);
+  if (same) return trimmed(same);
+  const nearby = recognisedWords.filter((word) => word.start >= start - 0.01 && word.start < end + 1);
+  return aligned(text, nearby, start, end);
+}
+
+function readTurn(source, following, names) {
+  const longest = Math.max(rules.longestTurn, tokenize(source.text).length * SECONDS_PER_WORD);
+  const limit = source.end ?? Math.min(following?.start ?? data.duration, source.start + longest);
+  const words = timedWords(source, limit);
+  const first = words[0]?.start;
+  return newTurn({
+    speaker: source.name === null ? null : names.indexOf(source.name),
+    start: first < source.start + 1 ? first : source.start,
+    end: source.end ?? words.at(-1)?.end ?? limit,
+    words,
+    notes: source.notes,
+    source,
+  });
+}
+
+// A header line, with what the page knows of it if it is one of the recording's warnings.
+function readHeadLine(line, names) {
+  const [key, value] = readEntry(line);
+  const warning = key === "Warning" && data.warnings.find(({ ending }) => value.endsWith(ending));
+  if (!warning) return { line };
+  const speaker = names.indexOf(value.slice(0, -warning.ending.length));
+  return { line, warning, speaker: speaker < 0 ? undefined : speaker };
+}
+
+// Speakers that are in `order` keep that order, and so their numbers and colours.
+function fromFile({ head, paragraphs, newline }, order) {
+  const used = new Set(paragraphs.map(({ name }) => name));
+  const names = [...new Set([...order, ...used])].filter((name) => name !== null && used.has(name));
+  const turns = paragraphs.map((source, index) => {
+    let next = index + 1;
+    while (paragraphs[next]?.start <= source.start) next++;
+    return readTurn(source, paragraphs[next], names);
+  });
+  return { head: head.map((line) => readHeadLine(line, names)), names, turns, newline };
+}
+
+// The header as the edits leave it: speakers are counted again, and settled warnings go.
+function currentHead(transcript) {
+  const spoken = transcript.turns.filter((turn) => !isEmpty(turn));
+  const present = new Set(spoken.map((turn) => nameOf(transcript, turn)));
+  const count = [...present].filter(isPerson).length;
+  const unknown = spoken.filter((turn) => nameOf(transcript, turn) === rules.unknown);
+  const reworded = (entry, text) => ({ ...entry, line: entryLine("Warning", text) });
+  const head = transcript.head.flatMap((entry) => {
+    const [key, value] = readEntry(entry.line);
+    if (key === "Speakers" && /^\d+$/.test(value) && Number(value) !== count) {
+      return { line: entryLine(key, `${count}`) };
+    }
+    switch (entry.warning?.kind) {
+      case "small_speaker": {
+        const name = transcript.names[entry.speaker];
+        if (entry.speaker === undefined) return entry;
+        return name && present.has(name) ? reworded(entry, name + entry.warning.ending) : [];
+      }
+      case "unknown_speaker": {
+        const words = unknown.flatMap((turn) => trimmed(turn.words)).length;
+        const counted = words === 1 ? "1 word has" : `${words} words have`;
+        return words ? reworded(entry, value.replace(/^\d+ \S+ \S+/, counted)) : [];
+      }
+      case "speaker_count":
+        return count === data.names.filter(isPerson).length ? entry : [];
+      case "no_speakers":
+        return count ? [] : entry;
+      case "no_speech":
+        return spoken.length ? [] : entry;
+      default:
+        return entry;
+    }
+  });
+  const keys = head.map(({ line }) => readEntry(line)[0]);
+  if (count && !keys.includes("Speakers") && keys.includes("Duration")) {
+    head.splice(keys.indexOf("Duration") + 1, 0, { line: entryLine("Speakers", `${count}`) });
+  }
+  return head;
+}
+
+// What has not changed is written as it was read.
+function writeTurn(turn, name) {
+  const { source, start, end, notes } = turn;
+  const text = textOf(turn.words);
+  const sameText = text === source?.text;
+  const sameForm = source && (name === null) === (source.name === null);
+  const stamp = name === null ? `[${clock(start, 2)} - ${clock(end, 2)}] ` : `[${clock(start)}] `;
+  return {
+    stamp: sameForm ? source.stamp : stamp,
+    label: name === source?.name ? source.label : labelFor(name),
+    body: sameText ? source.body : escapeMarkdown(oneLine(text)),
+    notes,
+    deleted: !sameText && isEmpty(turn),
+  };
+}
+
+function toMarkdown(transcript) {
+  return writeMarkdown({
+    head: currentHead(transcript).map(({ line }) => line),
+    paragraphs: transcript.turns.map((turn) => writeTurn(turn, nameOf(transcript, turn))),
+    newline: transcript.newline,
+  });
+}
