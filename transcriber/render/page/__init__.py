@@ -79,7 +79,9 @@ def _source(name: str) -> str:
 def _word(word: Word) -> list[str | float]:
     """Text, start and end, then 1 if the model was unsure of it."""
     unsure = [1] if word.log_probability < _UNSURE_BELOW else []
-    return [printable(word.text), round(word.start, 3), round(word.end, 3), *unsure]
+    # Cut off like the stamps, so that a word never moves into the next second.
+    start, end = (int(time * 100 + 1e-6) / 100 for time in (word.start, word.end))
+    return [printable(word.text), start, end, *unsure]
 
 
 def _warning(notice: Notice, transcript: Transcript) -> dict[str, object]:

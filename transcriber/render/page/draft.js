@@ -52,19 +52,19 @@ function scheduleDraft() {
 
 function markSaved(text) {
   [savedText, downloadedText] = [text, null];
-  writeStorage(NEWER_KEY, text === data.markdown ? null : data.fingerprint);
+  writeStorage(NEWER_KEY, sameContent(text, data.markdown) ? null : data.fingerprint);
   keepDraft();
 }
 
 function adoptDraft(draft) {
   ({ savedText, downloadedText } = draft);
-  commit(fromFile(readMarkdown(draft.text, draft.names), draft.names));
+  commitFile(readMarkdown(draft.text, draft.names), draft.names);
   cancelDraft(); // it is stored already, and two tabs must not answer each other forever
   drawStatus();
 }
 
 function discardDraft() {
-  commit(fromFile(readMarkdown(savedText, speakerNames()), speakerNames()));
+  commitFile(readMarkdown(savedText, data.names), data.names);
   showMessage();
 }
 

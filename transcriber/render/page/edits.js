@@ -33,7 +33,7 @@ function splitTurn(transcript, index, at) {
 // Joins a turn to the one after it.
 function joinTurns(transcript, index) {
   const [first, second] = transcript.turns.slice(index, index + 2);
-  const notes = hasText(first.notes) ? [...first.notes, ...second.notes.slice(1)] : second.notes;
+  const notes = hasText(first.notes) ? [...first.notes, ...withoutLeadingBlank(second.notes)] : second.notes;
   if (isEmpty(first)) return replaceTurns(transcript, index, 2, { ...second, notes });
   if (isEmpty(second)) return replaceTurns(transcript, index, 2, { ...first, notes });
   const [next, ...rest] = trimmed(second.words);

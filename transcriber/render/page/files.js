@@ -54,7 +54,7 @@ function mergeText(text) {
       const result = mergeFiles(base, read(own), merged);
       [merged, conflicts] = [read(writeMarkdown(result.file)), result.conflicts];
     }
-    commit(fromFile(merged, names));
+    commitFile(merged);
   }
   markSaved(text);
   return conflicts;
@@ -99,7 +99,7 @@ async function saveInPlace() {
   try {
     const handle = fileHandle ?? (await pickFile());
     const existing = await readText(await handle.getFile());
-    const changedElsewhere = existing && ![savedText, downloadedText].includes(existing);
+    const changedElsewhere = existing && ![savedText, downloadedText].some((text) => sameContent(text, existing));
     const conflicts = existing ? mergeText(existing) : [];
     fileHandle = handle;
     if (conflicts.length) return showConflicts(conflicts);

@@ -16,7 +16,7 @@ const KEYS = {
   i: () => addTurn(),
   ",": () => changeSpeed(-1),
   ".": () => changeSpeed(1),
-  "/": (event) => (event.key === "?" || event.key === "," ? byId("help").showModal() : focusSearch()),
+  "/": (event) => (event.key === "?" ? byId("help").showModal() : focusSearch()),
   ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((number) => [number, () => giveToNumber(number)])),
 };
 const CONTROL_KEYS = {
@@ -76,7 +76,7 @@ function keyNames({ key, code }) {
 }
 
 function keysFor({ target, ctrlKey, metaKey, key }) {
-  if (ctrlKey || metaKey) return CONTROL_KEYS;
+  if (ctrlKey || metaKey) return target === searchField ? { ...CONTROL_KEYS, y: null, z: null } : CONTROL_KEYS;
   if (isTyping()) return TYPING_KEYS;
   if (target === searchField) return SEARCH_KEYS;
   if (target.matches("input")) return FIELD_KEYS;

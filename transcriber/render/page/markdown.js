@@ -3,16 +3,17 @@
 // written, and the { start, end, name, text } that they mean. `notes` runs up to the next turn.
 
 const MARKUP = new RegExp(rules.markup, "gu");
-const TIME = String.raw`\d+(?::\d\d){1,2}(?:\.\d+)?`;
-const STAMP = new RegExp(String.raw`^ {0,3}\\?\[(${TIME})(?: *[-–—] *(${TIME}))?\\?\][ \t]*`);
-const LABEL = /^(\*\*|__|)(.{1,60}?)(?:\1:|:\1)(?:[ \t]+|$)/;
+const TIME = String.raw`(?:\d+:)?\d+:\d\d(?:[.,]\d+)?`;
+// Editors rewrite the bullets and the emphasis, so any are accepted.
+const STAMP = new RegExp(String.raw`^[*_]*\\?\[(${TIME})(?: *[-–—] *(${TIME}))?\\?\][*_]*[ \t]*`);
+const LABEL = /^[*_]*(.{1,60}?)[*_]*:[*_]*(?:[ \t]+|$)/;
 const NOT_CONTINUATION = /^\s*(?:$|[>#|]|[-*+] |---|<!--|```)/;
-const ENTRY = /^[-*+] +\*\*(.+?)\*\*: (.*)$/;
+const ENTRY = /^[-*+] +[*_]{2}(.+?)(?:[*_]{2}:|:[*_]{2}) +(.*?) *$/;
 
 const oneLine = (text) => text.replace(/[\s\x00-\x1f\x7f-\x9f]+/g, " ").trim().normalize();
 const escapeMarkdown = (text) => text.replace(MARKUP, "\\$&");
 const unescapeMarkdown = (text) => text.replace(/\\([!-/:-@[-`{-~])/g, "$1");
-const toSeconds = (time) => time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
+const toSeconds = (time) => time.replace(",", ".").split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
 const labelFor = (name) => (name === null ? "" : `${escapeMarkdown(name)}: `);
 const entryLine = (key, value) => `- **${key}**: ${escapeMarkdown(value)}`;
 
@@ -29,7 +30,7 @@ function readParagraph([first, ...rest], names) {
   if (!end) {
     name = names.find((known) => line.startsWith(labelFor(known))) ?? null;
     const typed = name === null && LABEL.exec(line);
-    [label, name] = typed ? [typed[0], unescapeMarkdown(typed[2]).trim()] : [labelFor(name), name];
+    [label, name] = typed ? [typed[0], unescapeMarkdown(typed[1]).trim()] : [labelFor(name), name];
   }
   const found = rest.findIndex((next) => NOT_CONTINUATION.test(next));
   const wrapped = found < 0 ? rest.length : found;
@@ -59,16 +60,26 @@ function readMarkdown(text, names) {
 }
 
 const hasText = (lines) => lines.some((line) => line.trim());
+const withoutLeadingBlank = (lines) => lines.slice(lines[0] === "" ? 1 : 0);
 
-// A paragraph that is `deleted` leaves only its notes.
+// A paragraph that is `deleted` leaves only its notes. One that is `added` needs a blank line.
 function writeMarkdown({ head, paragraphs, newline }) {
   const spoken = paragraphs.some((paragraph) => !paragraph.deleted);
-  const placeholder = head.indexOf(rules.noSpeech);
-  const lines = spoken && placeholder >= 0 ? head.toSpliced(placeholder, 2) : [...head];
-  if (!spoken && placeholder < 0) lines.push(rules.noSpeech, "");
-  for (const { stamp, label, body, notes, deleted } of paragraphs) {
-    if (!deleted) lines.push(stamp + label + body, ...notes);
-    else if (hasText(notes)) lines.push(...(lines.at(-1) ? [""] : []), ...notes.slice(notes[0] ? 0 : 1));
+  const at = head.indexOf(rules.noSpeech);
+  const lines = spoken && at >= 0 ? [...head.slice(0, at), ...withoutLeadingBlank(head.slice(at + 1))] : [...head];
+  const addBlock = (...block) => lines.push(...(lines.at(-1) ? [""] : []), ...block);
+  if (!spoken && at < 0) addBlock(rules.noSpeech, "");
+  for (const { stamp, label, body, notes, added, deleted } of paragraphs) {
+    if (deleted) {
+      if (hasText(notes)) addBlock(...withoutLeadingBlank(notes));
+    } else if (added) addBlock(stamp + label + body, ...notes);
+    else lines.push(stamp + label + body, ...notes);
   }
   return lines.join("\n").replaceAll("\n", newline);
+}
+
+// The program adds a comment with checksums to the file, which is no edit.
+function sameContent(...texts) {
+  const [first, second] = texts.map((text) => text?.replace(/^<!--.*-->\n\n/m, ""));
+  return first === second;
 }

@@ -51,7 +51,7 @@ function mergeFiles(baseFile, myFile, theirFile) {
     if (theirs.has(key)) at = merged.findIndex((paragraph) => paragraph.key === key) + 1;
     else if (!base.has(key)) {
       while (merged[at]?.start < my.start) at++;
-      merged.splice(at++, 0, { ...renamed(my, theirNames), notes: [""] });
+      merged.splice(at++, 0, { ...renamed(my, theirNames), notes: [""], added: true });
     }
   }
   for (const [key, { start }] of base) {

@@ -25,6 +25,11 @@ function commit(next, group = null, place = selectedPlace()) {
   setTranscript(next);
 }
 
+// Shows a file in place of the transcript.
+function commitFile(file, names = speakerNames()) {
+  commit(fromFile(file, names, transcript.turns));
+}
+
 function endGroup() {
   lastGroup = null;
 }

@@ -14,26 +14,26 @@ const newTurn = (fields) => ({ notes: [""], ...fields, id: nextId++ });
 const isPerson = (name) => Boolean(name) && name !== rules.unknown;
 const nameOf = ({ names }, { speaker }) => names[speaker] ?? null;
 const isEmpty = (turn) => !turn.words.some((word) => word.text.trim());
+// A stamp gives a time without its fraction.
+const isStampedAs = (time, paragraph) => time >= paragraph.start - 1e-6 && time < paragraph.start + 1;
 
-function timedWords({ text, start }, end) {
-  const same = recognisedByText.get(text)?.find((words) => Math.abs(words[0].start - start - 0.5) < 0.51);
+function timedWords(paragraph, end) {
+  const { text, start } = paragraph;
+  const same = recognisedByText.get(text)?.find(([first]) => isStampedAs(first.start, paragraph));
   if (same) return trimmed(same);
   const nearby = recognisedWords.filter((word) => word.start >= start - 0.01 && word.start < end + 1);
   return aligned(text, nearby, start, end);
 }
 
-function readTurn(source, following, names) {
+function readTurn(source, following) {
   const longest = Math.max(rules.longestTurn, tokenize(source.text).length * SECONDS_PER_WORD);
   const limit = source.end ?? Math.min(following?.start ?? data.duration, source.start + longest);
   const words = timedWords(source, limit);
   const first = words[0]?.start;
   return newTurn({
-    speaker: source.name === null ? null : names.indexOf(source.name),
-    start: first < source.start + 1 ? first : source.start,
+    start: isStampedAs(first, source) ? first : source.start,
     end: source.end ?? words.at(-1)?.end ?? limit,
     words,
-    notes: source.notes,
-    source,
   });
 }
 
@@ -47,13 +47,19 @@ function readHeadLine(line, names) {
 }
 
 // Speakers that are in `order` keep that order, and so their numbers and colours.
-function fromFile({ head, paragraphs, newline }, order) {
+// Turns that are in `shown` keep their ids, and so the cursor and the scroll position.
+function fromFile({ head, paragraphs, newline }, order, shown = []) {
+  const shownByText = Map.groupBy(shown, ({ words }) => textOf(words));
   const used = new Set(paragraphs.map(({ name }) => name));
   const names = [...new Set([...order, ...used])].filter((name) => name !== null && used.has(name));
   const turns = paragraphs.map((source, index) => {
     let next = index + 1;
     while (paragraphs[next]?.start <= source.start) next++;
-    return readTurn(source, paragraphs[next], names);
+    const same = shownByText.get(source.text) ?? [];
+    const at = same.findIndex(({ start }) => isStampedAs(start, source));
+    const turn = at < 0 ? readTurn(source, paragraphs[next]) : same.splice(at, 1)[0];
+    const speaker = source.name === null ? null : names.indexOf(source.name);
+    return { ...turn, speaker, notes: source.notes, source };
   });
   return { head: head.map((line) => readHeadLine(line, names)), names, turns, newline };
 }
@@ -103,13 +109,14 @@ function writeTurn(turn, name) {
   const { source, start, end, notes } = turn;
   const text = textOf(turn.words);
   const sameText = text === source?.text;
-  const sameForm = source && (name === null) === (source.name === null);
+  const sameName = name === source?.name;
   const stamp = name === null ? `[${clock(start, 2)} - ${clock(end, 2)}] ` : `[${clock(start)}] `;
   return {
-    stamp: sameForm ? source.stamp : stamp,
-    label: name === source?.name ? source.label : labelFor(name),
+    stamp: sameName ? source.stamp : stamp,
+    label: sameName ? source.label : labelFor(name),
     body: sameText ? source.body : escapeMarkdown(oneLine(text)),
     notes,
+    added: !source,
     deleted: !sameText && isEmpty(turn),
   };
 }
