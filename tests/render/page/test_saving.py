@@ -206,3 +206,11 @@ def test_opening_an_earlier_download_keeps_later_work_once(show, talk):
     review.append(3, "!")
     review.open(with_notes(downloaded))
     assert review.download() == with_notes(downloaded).replace("Пока", "Пока!")
+
+
+def test_undo_takes_back_only_what_was_done_on_the_page(show, talk):
+    review = show(talk)
+    review.append(3, " Пока")
+    review.open(with_notes(review.original))
+    review.press("Control+z")
+    assert review.download() == with_notes(review.original)

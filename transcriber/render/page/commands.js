@@ -20,7 +20,8 @@ function neighbour(placesIn, by, origin = activePlace()) {
 
 function stepWord(by) {
   const place = neighbour(wordPlaces, by);
-  const wrapped = currentPlace && place && (indexOfTurn(place.id) - indexOfTurn(currentPlace.id)) * by < 0;
+  const wrapped =
+    currentPlace && place && (indexOfTurn(place.id) - indexOfTurn(currentPlace.id)) * by < 0;
   if (place && !wrapped) showPlace(place);
 }
 
@@ -51,7 +52,10 @@ function editCurrent() {
   if (place) selectPlace(place.word ? bareWord(place) : place);
 }
 
-function addTurn(start = player.currentTime, end = Math.min(data.duration, start + NEW_TURN_SECONDS)) {
+function addTurn(
+  start = player.currentTime,
+  end = Math.min(data.duration, start + NEW_TURN_SECONDS),
+) {
   commit(insertTurn(transcript, start, end));
   const { id } = transcript.turns.reduce((newest, turn) => (turn.id > newest.id ? turn : newest));
   selectPlace(caretAt(id, 0));
@@ -62,14 +66,21 @@ function splitAtCursor() {
   const { id, from: offset } = selectedPlace();
   const index = indexOfTurn(id);
   const { words } = transcript.turns[index];
-  commit(splitTurn(transcript, index, located(words).filter(({ from, to }) => from + to < 2 * offset).length));
+  commit(
+    splitTurn(
+      transcript,
+      index,
+      located(words).filter(({ from, to }) => from + to < 2 * offset).length,
+    ),
+  );
   selectPlace(caretAt(transcript.turns[index + (offset ? 1 : 0)].id, 0));
 }
 
 // The previous or next turn, if the cursor is at that end of its own.
 function turnBeyondCursor(by) {
   const { id, from, to } = selectedPlace() ?? {};
-  if (id === undefined || from !== to || from !== (by < 0 ? 0 : lengthOf(turnById(id)))) return undefined;
+  if (id === undefined || from !== to || from !== (by < 0 ? 0 : lengthOf(turnById(id))))
+    return undefined;
   return transcript.turns[indexOfTurn(id) + by];
 }
 
@@ -95,7 +106,8 @@ function chosenWords(id = activePlace()?.id) {
   const turn = turnById(id);
   if (!turn) return null;
   const selected = selectedPlace();
-  const touched = ({ from, to }) => selected?.id === id && selected.from < selected.to && from < selected.to && to > selected.from;
+  const touched = ({ from, to }) =>
+    selected?.id === id && selected.from < selected.to && from < selected.to && to > selected.from;
   const places = located(turn.words);
   const [first, last] = [places.findIndex(touched), places.findLastIndex(touched) + 1];
   return { id, selected, ...(first < 0 ? { first: 0, last: places.length } : { first, last }) };
@@ -109,7 +121,9 @@ function give({ id, first, last, selected }, name) {
     .slice(Math.max(0, index - 1), index + 2)
     .filter((turn) => nameOf(transcript, turn) === name)
     .flatMap(wordPlaces)
-    .findLast(({ word }) => word.start === lastWord?.start && word.text.trim() === lastWord.text.trim());
+    .findLast(
+      ({ word }) => word.start === lastWord?.start && word.text.trim() === lastWord.text.trim(),
+    );
   const place = moved ?? caretAt(id, 0);
   setCurrent(place);
   if (selected) selectPlace(caretAt(place.id, place.to));
@@ -169,7 +183,11 @@ function startEditing() {
     event.preventDefault();
     before = selectedPlace();
     endGroup();
-    document.execCommand("insertText", false, event.clipboardData.getData("text/plain").replace(/\s+/g, " "));
+    document.execCommand(
+      "insertText",
+      false,
+      event.clipboardData.getData("text/plain").replace(/\s+/g, " "),
+    );
   });
   main.addEventListener("click", ({ target }) => {
     const turn = turnById(target.closest(".turn")?.turnId);

@@ -23,7 +23,8 @@ function writeStorage(key, value) {
     if (value) localStorage.setItem(key, JSON.stringify(value));
     else localStorage.removeItem(key);
   } catch {
-    if (value && key === DRAFT_KEY) showMessage("This browser cannot keep your changes. Save before you close the page.");
+    if (value && key === DRAFT_KEY)
+      showMessage("This browser cannot keep your changes. Save before you close the page.");
   }
 }
 
@@ -41,7 +42,13 @@ function cancelDraft() {
 function keepDraft() {
   cancelDraft();
   const text = toMarkdown(transcript);
-  const draft = { text, savedText, downloadedText, names: speakerNames(), fingerprint: data.fingerprint };
+  const draft = {
+    text,
+    savedText,
+    downloadedText,
+    names: speakerNames(),
+    fingerprint: data.fingerprint,
+  };
   writeStorage(DRAFT_KEY, text === savedText ? null : draft);
   drawStatus(text);
 }
@@ -58,13 +65,19 @@ function markSaved(text) {
 
 function adoptDraft(draft) {
   ({ savedText, downloadedText } = draft);
-  commitFile(readMarkdown(draft.text, draft.names), draft.names);
+  takeIn(readMarkdown(draft.text, draft.names), draft.names);
   cancelDraft(); // it is stored already, and two tabs must not answer each other forever
   drawStatus();
 }
 
 function discardDraft() {
-  commitFile(readMarkdown(savedText, data.names), data.names);
+  commit(
+    fromFile(
+      readMarkdown(savedText, [...speakerNames(), ...data.names]),
+      data.names,
+      transcript.turns,
+    ),
+  );
   showMessage();
 }
 
@@ -76,9 +89,12 @@ function startDraft() {
     // The program has written the page again since the draft was made.
     const conflicts = draft.fingerprint === data.fingerprint ? [] : mergeText(data.markdown);
     if (conflicts.length) showConflicts(conflicts);
-    else if (isUnsaved()) showMessage("Your unsaved changes are back.", { "Discard them": discardDraft });
+    else if (isUnsaved())
+      showMessage("Your unsaved changes are back.", { "Discard them": discardDraft });
   } else if (readStorage(NEWER_KEY) === data.fingerprint) {
-    showMessage(`Your corrections are in ${FILE_NAME}, which is newer than this page.`, { "Open it": openFile });
+    showMessage(`Your corrections are in ${FILE_NAME}, which is newer than this page.`, {
+      "Open it": openFile,
+    });
   }
   const flush = () => draftTimer && keepDraft();
   addEventListener("pagehide", flush);

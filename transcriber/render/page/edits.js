@@ -19,7 +19,12 @@ function splitTurn(transcript, index, at) {
   const turn = transcript.turns[index];
   const [before, after] = [turn.words.slice(0, at), turn.words.slice(at)].map(trimmed);
   const following = transcript.turns[index + 1]?.start ?? data.duration;
-  const first = { ...restamped(turn), words: before, end: before.at(-1)?.end ?? turn.start, notes: [""] };
+  const first = {
+    ...restamped(turn),
+    words: before,
+    end: before.at(-1)?.end ?? turn.start,
+    notes: [""],
+  };
   const second = newTurn({
     speaker: turn.speaker,
     start: after[0]?.start ?? turn.end,
@@ -33,7 +38,9 @@ function splitTurn(transcript, index, at) {
 // Joins a turn to the one after it.
 function joinTurns(transcript, index) {
   const [first, second] = transcript.turns.slice(index, index + 2);
-  const notes = hasText(first.notes) ? [...first.notes, ...withoutLeadingBlank(second.notes)] : second.notes;
+  const notes = hasText(first.notes)
+    ? [...first.notes, ...withoutLeadingBlank(second.notes)]
+    : second.notes;
   if (isEmpty(first)) return replaceTurns(transcript, index, 2, { ...second, notes });
   if (isEmpty(second)) return replaceTurns(transcript, index, 2, { ...first, notes });
   const [next, ...rest] = trimmed(second.words);
@@ -59,7 +66,8 @@ function joinIfContinued(transcript, index) {
 
 // Gives words `first` up to `last` of a turn to the speaker of that name, who may be new.
 function giveWords(transcript, index, first, last, name) {
-  if (!transcript.names.includes(name)) transcript = { ...transcript, names: [...transcript.names, name] };
+  if (!transcript.names.includes(name))
+    transcript = { ...transcript, names: [...transcript.names, name] };
   const { words } = transcript.turns[index];
   if (textOf(words.slice(last)).trim()) transcript = splitTurn(transcript, index, last);
   if (textOf(words.slice(0, first)).trim()) transcript = splitTurn(transcript, index++, first);
@@ -75,7 +83,12 @@ function insertTurn(transcript, start, end) {
   const at = previous?.words.findIndex((word) => (word.start + word.end) / 2 > start) ?? -1;
   if (at > 0) transcript = splitTurn(transcript, index, at);
   const speaker = (previous ?? transcript.turns[0])?.speaker ?? null;
-  return replaceTurns(transcript, at === 0 ? index : index + 1, 0, newTurn({ speaker, start, end, words: [] }));
+  return replaceTurns(
+    transcript,
+    at === 0 ? index : index + 1,
+    0,
+    newTurn({ speaker, start, end, words: [] }),
+  );
 }
 
 function renameSpeaker(transcript, speaker, name) {

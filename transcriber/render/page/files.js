@@ -16,7 +16,11 @@ function pageName() {
 // The header lines that say which recording a Markdown is of.
 function identity({ head }) {
   const entries = new Map(head.map(readEntry));
-  return [head.find((line) => line.startsWith("# "))?.trim(), entries.get("Date"), entries.get("Duration")];
+  return [
+    head.find((line) => line.startsWith("# "))?.trim(),
+    entries.get("Date"),
+    entries.get("Duration"),
+  ];
 }
 
 // The user may have changed any one of those lines, or removed them.
@@ -37,7 +41,8 @@ async function readText(file) {
   } catch {
     throw new Error(`${file.name} is not UTF-8 text.`);
   }
-  if (text && !isOfThisRecording(text)) throw new Error(`${file.name} is not a transcript of this recording.`);
+  if (text && !isOfThisRecording(text))
+    throw new Error(`${file.name} is not a transcript of this recording.`);
   return text;
 }
 
@@ -48,13 +53,12 @@ function mergeText(text) {
   const own = toMarkdown(transcript);
   let conflicts = [];
   if (text !== own && text !== savedText && text !== downloadedText) {
-    let merged = read(text);
+    let file = read(text);
     if (own !== savedText) {
-      const base = closest([savedText, downloadedText ?? savedText].map(read), merged);
-      const result = mergeFiles(base, read(own), merged);
-      [merged, conflicts] = [read(writeMarkdown(result.file)), result.conflicts];
+      const base = closest([savedText, downloadedText ?? savedText].map(read), file);
+      ({ file, conflicts } = mergeFiles(base, read(own), file));
     }
-    commitFile(merged);
+    takeIn(file);
   }
   markSaved(text);
   return conflicts;
@@ -62,7 +66,9 @@ function mergeText(text) {
 
 function showConflicts(times) {
   const some = [...new Set(times.map((time) => clock(time)))].slice(0, 8).join(", ");
-  showMessage(`The file and this page both changed the turns at ${some}. Where the words differ, both versions are shown. Check them, then save.`);
+  showMessage(
+    `The file and this page both changed the turns at ${some}. Where the words differ, both versions are shown. Check them, then save.`,
+  );
 }
 
 // A save dialog would empty the file before the page could see what it holds.
@@ -77,7 +83,10 @@ async function openText(file) {
   if (!text) throw new Error(`${file.name} is empty.`);
   const conflicts = mergeText(text);
   if (conflicts.length) showConflicts(conflicts);
-  else showMessage(`Opened ${file.name}.${isUnsaved() ? " It lacks changes that you see here; save to add them." : ""}`);
+  else
+    showMessage(
+      `Opened ${file.name}.${isUnsaved() ? " It lacks changes that you see here; save to add them." : ""}`,
+    );
 }
 
 function showOpenError(error) {
@@ -99,7 +108,8 @@ async function saveInPlace() {
   try {
     const handle = fileHandle ?? (await pickFile());
     const existing = await readText(await handle.getFile());
-    const changedElsewhere = existing && ![savedText, downloadedText].some((text) => sameContent(text, existing));
+    const changedElsewhere =
+      existing && ![savedText, downloadedText].some((text) => sameContent(text, existing));
     const conflicts = existing ? mergeText(existing) : [];
     fileHandle = handle;
     if (conflicts.length) return showConflicts(conflicts);
@@ -111,11 +121,15 @@ async function saveInPlace() {
     }
     markSaved(text);
     setText(byId("status"), "Saved");
-    showMessage(changedElsewhere && `Saved, together with the changes that were already in ${handle.name}.`);
+    showMessage(
+      changedElsewhere && `Saved, together with the changes that were already in ${handle.name}.`,
+    );
   } catch (error) {
     fileHandle = null;
     const reason = error.name === "AbortError" ? "" : `${error.message} `;
-    showMessage(`Not saved. ${reason}Your changes are still here.`, { "Download instead": download });
+    showMessage(`Not saved. ${reason}Your changes are still here.`, {
+      "Download instead": download,
+    });
   }
 }
 
@@ -125,12 +139,15 @@ function download() {
   const href = URL.createObjectURL(new Blob([text], { type: "text/markdown" }));
   Object.assign(document.createElement("a"), { href, download: FILE_NAME }).click();
   keepDraft();
-  showMessage(`Move ${FILE_NAME} from your downloads to the folder of this page, in place of the old one. If you have edited the old one elsewhere, first choose Open, then save again.`, {
-    "I have moved it"() {
-      markSaved(text);
-      showMessage();
+  showMessage(
+    `Move ${FILE_NAME} from your downloads to the folder of this page, in place of the old one. If you have edited the old one elsewhere, first choose Open, then save again.`,
+    {
+      "I have moved it"() {
+        markSaved(text);
+        showMessage();
+      },
     },
-  });
+  );
 }
 
 function save() {

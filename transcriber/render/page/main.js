@@ -17,7 +17,9 @@ const KEYS = {
   ",": () => changeSpeed(-1),
   ".": () => changeSpeed(1),
   "/": (event) => (event.key === "?" ? byId("help").showModal() : focusSearch()),
-  ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((number) => [number, () => giveToNumber(number)])),
+  ...Object.fromEntries(
+    [1, 2, 3, 4, 5, 6, 7, 8, 9].map((number) => [number, () => giveToNumber(number)]),
+  ),
 };
 const CONTROL_KEYS = {
   ...KEYS,
@@ -71,12 +73,14 @@ const BUTTONS = {
 function keyNames({ key, code }) {
   if (/^[a-z/]$/i.test(key)) return [key.toLowerCase()];
   if (key === "?") return ["/"];
-  const place = { Comma: ",", Period: ".", Slash: "/" }[code] ?? code.replace(/^(Key|Digit)(.)$/, "$2");
+  const place =
+    { Comma: ",", Period: ".", Slash: "/" }[code] ?? code.replace(/^(Key|Digit)(.)$/, "$2");
   return [place.length === 1 ? place.toLowerCase() : place, key];
 }
 
 function keysFor({ target, ctrlKey, metaKey, key }) {
-  if (ctrlKey || metaKey) return target === searchField ? { ...CONTROL_KEYS, y: null, z: null } : CONTROL_KEYS;
+  if (ctrlKey || metaKey)
+    return target === searchField ? { ...CONTROL_KEYS, y: null, z: null } : CONTROL_KEYS;
   if (isTyping()) return TYPING_KEYS;
   if (target === searchField) return SEARCH_KEYS;
   if (target.matches("input")) return FIELD_KEYS;
@@ -87,7 +91,9 @@ addEventListener("keydown", (event) => {
   // Alt, and AltGr as Ctrl+Alt, type letters in many layouts.
   if (event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
   const keys = keysFor(event);
-  const command = keyNames(event).map((name) => keys[name]).find(Boolean);
+  const command = keyNames(event)
+    .map((name) => keys[name])
+    .find(Boolean);
   if (command && command(event) !== false) event.preventDefault();
 });
 

@@ -10,10 +10,18 @@ const LABEL = /^[*_]*(.{1,60}?)[*_]*:[*_]*(?:[ \t]+|$)/;
 const NOT_CONTINUATION = /^\s*(?:$|[>#|]|[-*+] |---|<!--|```)/;
 const ENTRY = /^[-*+] +[*_]{2}(.+?)(?:[*_]{2}:|:[*_]{2}) +(.*?) *$/;
 
-const oneLine = (text) => text.replace(/[\s\x00-\x1f\x7f-\x9f]+/g, " ").trim().normalize();
+const oneLine = (text) =>
+  text
+    .replace(/[\s\x00-\x1f\x7f-\x9f]+/g, " ")
+    .trim()
+    .normalize();
 const escapeMarkdown = (text) => text.replace(MARKUP, "\\$&");
 const unescapeMarkdown = (text) => text.replace(/\\([!-/:-@[-`{-~])/g, "$1");
-const toSeconds = (time) => time.replace(",", ".").split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
+const toSeconds = (time) =>
+  time
+    .replace(",", ".")
+    .split(":")
+    .reduce((sum, part) => sum * 60 + Number(part), 0);
 const labelFor = (name) => (name === null ? "" : `${escapeMarkdown(name)}: `);
 const entryLine = (key, value) => `- **${key}**: ${escapeMarkdown(value)}`;
 
@@ -43,7 +51,9 @@ function readParagraph([first, ...rest], names) {
     start: toSeconds(start),
     end: end ? toSeconds(end) : null,
     name,
-    text: unescapeMarkdown(body).replace(/ *\n */g, " ").trim(),
+    text: unescapeMarkdown(body)
+      .replace(/ *\n */g, " ")
+      .trim(),
   };
 }
 
@@ -66,7 +76,10 @@ const withoutLeadingBlank = (lines) => lines.slice(lines[0] === "" ? 1 : 0);
 function writeMarkdown({ head, paragraphs, newline }) {
   const spoken = paragraphs.some((paragraph) => !paragraph.deleted);
   const at = head.indexOf(rules.noSpeech);
-  const lines = spoken && at >= 0 ? [...head.slice(0, at), ...withoutLeadingBlank(head.slice(at + 1))] : [...head];
+  const lines =
+    spoken && at >= 0
+      ? [...head.slice(0, at), ...withoutLeadingBlank(head.slice(at + 1))]
+      : [...head];
   const addBlock = (...block) => lines.push(...(lines.at(-1) ? [""] : []), ...block);
   if (!spoken && at < 0) addBlock(rules.noSpeech, "");
   for (const { stamp, label, body, notes, added, deleted } of paragraphs) {

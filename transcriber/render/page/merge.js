@@ -39,7 +39,8 @@ function mergeFiles(baseFile, myFile, theirFile) {
   const conflicts = [];
   for (const [key, their] of theirs) {
     const [old, my] = [base.get(key), mine.get(key)];
-    if (!my) merged.push(old ? { ...their, key, deleted: true } : { ...renamed(their, myNames), key });
+    if (!my)
+      merged.push(old ? { ...their, key, deleted: true } : { ...renamed(their, myNames), key });
     else if (my.name === their.name || my.name === old?.name) merged.push({ ...their, key });
     else {
       merged.push({ ...my, key, notes: their.notes });
@@ -61,12 +62,18 @@ function mergeFiles(baseFile, myFile, theirFile) {
     }
   }
   const head = mergeHeads(baseFile.head, myFile.head, theirFile.head);
-  return { file: { ...theirFile, head, paragraphs: merged }, conflicts };
+  // Reading it again hands the notes of deleted paragraphs to those before them.
+  const text = writeMarkdown({ ...theirFile, head, paragraphs: merged });
+  return {
+    file: readMarkdown(text, [...new Set(merged.flatMap(({ name }) => name ?? []))]),
+    conflicts,
+  };
 }
 
 // Of several earlier versions, the one from which `file` was most likely edited.
 function closest(versions, file) {
-  const signatures = (one) => new Set(one.paragraphs.map(({ start, name, text }) => `${start} ${name} ${text}`));
+  const signatures = (one) =>
+    new Set(one.paragraphs.map(({ start, name, text }) => `${start} ${name} ${text}`));
   const own = signatures(file);
   const distance = (version) => signatures(version).symmetricDifference(own).size;
   return versions.reduce((best, version) => (distance(version) < distance(best) ? version : best));

@@ -13,7 +13,8 @@ function placeAt(time) {
   const started = ({ start }) => start <= time + 0.005;
   for (const turn of transcript.turns) {
     const index = started(turn) ? turn.words.findLastIndex(started) : -1;
-    if (index >= 0 && !(best?.start > turn.words[index].start)) best = { turn, index, start: turn.words[index].start };
+    if (index >= 0 && !(best?.start > turn.words[index].start))
+      best = { turn, index, start: turn.words[index].start };
   }
   return best && wordPlaces(best.turn)[best.index];
 }
@@ -107,11 +108,13 @@ function drawPlayer() {
 }
 
 function startPlayer() {
-  for (const type of ["play", "pause", "error", "loadedmetadata", "emptied"]) player.addEventListener(type, drawPlayer);
+  for (const type of ["play", "pause", "error", "loadedmetadata", "emptied"])
+    player.addEventListener(type, drawPlayer);
   player.onplay = followPlayback;
   player.ontimeupdate = followPlayback; // a hidden tab gets no animation frames
   player.onclick = togglePlay;
-  byId("timeline").onclick = ({ offsetX, target }) => showTime((offsetX / target.clientWidth) * data.duration);
+  byId("timeline").onclick = ({ offsetX, target }) =>
+    showTime((offsetX / target.clientWidth) * data.duration);
   byId("recording").onchange = ({ target }) => {
     if (target.files[0]) player.src = URL.createObjectURL(target.files[0]);
   };

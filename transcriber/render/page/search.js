@@ -42,7 +42,9 @@ function matchesIn(turn) {
 
 function drawMatchCount() {
   const matches = query ? transcript.turns.flatMap(matchesIn) : [];
-  const index = matches.findIndex(({ id, from }) => id === currentPlace?.id && from === currentPlace.from);
+  const index = matches.findIndex(
+    ({ id, from }) => id === currentPlace?.id && from === currentPlace.from,
+  );
   const count = index < 0 ? `${matches.length} found` : `${index + 1} of ${matches.length}`;
   setText(byId("found"), query ? count : "");
 }

@@ -12,7 +12,8 @@ function createNameField(speaker) {
     before = transcript.names[speaker];
     endGroup();
   };
-  field.oninput = () => commit(renameSpeaker(transcript, speaker, oneLine(field.value) || before), field);
+  field.oninput = () =>
+    commit(renameSpeaker(transcript, speaker, oneLine(field.value) || before), field);
   // Not on input: "Ann" on the way to "Anna" must not merge with another Ann.
   field.onblur = () => {
     const name = transcript.names[speaker];
@@ -24,7 +25,8 @@ function createNameField(speaker) {
 }
 
 function drawSpeakers() {
-  while (nameFields.length < transcript.names.length) nameFields.push(createNameField(nameFields.length));
+  while (nameFields.length < transcript.names.length)
+    nameFields.push(createNameField(nameFields.length));
   let number = 0;
   nameFields.forEach(({ row, key, field }, speaker) => {
     const name = transcript.names[speaker];
@@ -41,7 +43,8 @@ function drawSpeakers() {
 
 function addButtons(parent, actions) {
   const row = add(parent, "div", { className: "actions" });
-  for (const [textContent, onclick] of Object.entries(actions)) add(row, "button", { textContent, onclick });
+  for (const [textContent, onclick] of Object.entries(actions))
+    add(row, "button", { textContent, onclick });
 }
 
 function drawWarning(text, warning) {
@@ -80,7 +83,10 @@ function drawHead() {
 }
 
 function drawToolbar() {
-  const unsure = transcript.turns.reduce((sum, { words }) => sum + words.filter((word) => word.unsure).length, 0);
+  const unsure = transcript.turns.reduce(
+    (sum, { words }) => sum + words.filter((word) => word.unsure).length,
+    0,
+  );
   setText(byId("unsure-count"), `${unsure}`);
   byId("unsure").hidden = !unsure;
   byId("undo").disabled = !undoStack.length;

@@ -18,16 +18,24 @@ function setTranscript(next) {
 
 // Consecutive changes of one `group` are undone together. Undo puts the cursor back at `place`.
 function commit(next, group = null, place = selectedPlace()) {
-  if (group === null || group !== lastGroup) undoStack.push({ transcript, place });
+  if (group === null || group !== lastGroup) undoStack.push({ transcript, place, outside: [] });
   if (undoStack.length > UNDO_STEPS) undoStack.shift();
   redoStack.length = 0;
   lastGroup = group;
   setTranscript(next);
 }
 
-// Shows a file in place of the transcript.
-function commitFile(file, names = speakerNames()) {
-  commit(fromFile(file, names, transcript.turns));
+// Shows changes that were made elsewhere. Undo leaves them in, or the next save would drop them.
+function takeIn(file, names = speakerNames()) {
+  const change = { before: toFile(transcript), after: file };
+  for (const step of [...undoStack, ...redoStack]) step.outside.push(change);
+  endGroup();
+  setTranscript(fromFile(file, names, transcript.turns));
+}
+
+function withOutsideChange(earlier, { before, after }) {
+  const { file } = mergeFiles(before, toFile(earlier), after);
+  return fromFile(file, earlier.names, earlier.turns);
 }
 
 function endGroup() {
@@ -37,10 +45,10 @@ function endGroup() {
 function restoreFrom(stack, other) {
   const step = stack.pop();
   if (!step) return;
-  other.push({ transcript, place: selectedPlace() });
+  other.push({ transcript, place: selectedPlace(), outside: [] });
   endGroup();
-  setTranscript(step.transcript);
-  if (step.place) selectPlace(step.place);
+  setTranscript(step.outside.reduce(withOutsideChange, step.transcript));
+  if (turnById(step.place?.id)) selectPlace(step.place);
 }
 
 const undo = () => restoreFrom(undoStack, redoStack);

@@ -15,13 +15,16 @@ const isPerson = (name) => Boolean(name) && name !== rules.unknown;
 const nameOf = ({ names }, { speaker }) => names[speaker] ?? null;
 const isEmpty = (turn) => !turn.words.some((word) => word.text.trim());
 // A stamp gives a time without its fraction.
-const isStampedAs = (time, paragraph) => time >= paragraph.start - 1e-6 && time < paragraph.start + 1;
+const isStampedAs = (time, paragraph) =>
+  time >= paragraph.start - 1e-6 && time < paragraph.start + 1;
 
 function timedWords(paragraph, end) {
   const { text, start } = paragraph;
   const same = recognisedByText.get(text)?.find(([first]) => isStampedAs(first.start, paragraph));
   if (same) return trimmed(same);
-  const nearby = recognisedWords.filter((word) => word.start >= start - 0.01 && word.start < end + 1);
+  const nearby = recognisedWords.filter(
+    (word) => word.start >= start - 0.01 && word.start < end + 1,
+  );
   return aligned(text, nearby, start, end);
 }
 
@@ -128,3 +131,6 @@ function toMarkdown(transcript) {
     newline: transcript.newline,
   });
 }
+
+const toFile = (transcript) =>
+  readMarkdown(toMarkdown(transcript), transcript.names.filter(Boolean));

@@ -7,7 +7,8 @@ const views = new Map(); // by turn id
 const visibleIds = new Set();
 const visibility = new IntersectionObserver(
   (entries) => {
-    for (const { target, isIntersecting } of entries) visibleIds[isIntersecting ? "add" : "delete"](target.turnId);
+    for (const { target, isIntersecting } of entries)
+      visibleIds[isIntersecting ? "add" : "delete"](target.turnId);
     drawHighlights();
   },
   { root: main, rootMargin: "400px" },
@@ -20,7 +21,9 @@ function colourOf(speaker) {
 
 function createView(id) {
   const section = byId("turn").content.firstElementChild.cloneNode(true);
-  const [label, stamp, text, notes] = [".label", ".stamp", ".text", ".notes"].map((s) => section.querySelector(s));
+  const [label, stamp, text, notes] = [".label", ".stamp", ".text", ".notes"].map((s) =>
+    section.querySelector(s),
+  );
   section.turnId = id;
   visibility.observe(section);
   views.set(id, { section, label, stamp, text, notes });
@@ -76,8 +79,13 @@ function rangeOf({ id, from, to }) {
 
 // Only the turns on screen are marked, which keeps a long transcript fast.
 function highlight(name, placesIn) {
-  const places = [...visibleIds].flatMap((id) => (views.has(id) ? placesIn(views.get(id).turn) : []));
-  CSS.highlights?.set(name, new Highlight(...places.map((place) => new StaticRange(rangeOf(place)))));
+  const places = [...visibleIds].flatMap((id) =>
+    views.has(id) ? placesIn(views.get(id).turn) : [],
+  );
+  CSS.highlights?.set(
+    name,
+    new Highlight(...places.map((place) => new StaticRange(rangeOf(place)))),
+  );
 }
 
 function drawHighlights() {
@@ -120,5 +128,6 @@ function reveal(place) {
   const box = rangeOf(place).getClientRects()[0] ?? section.getBoundingClientRect();
   const { top, bottom, height } = main.getBoundingClientRect();
   const margin = height / 8;
-  if (box.top < top + margin || box.bottom > bottom - margin) main.scrollTop += box.top - top - height / 3;
+  if (box.top < top + margin || box.bottom > bottom - margin)
+    main.scrollTop += box.top - top - height / 3;
 }

@@ -63,11 +63,13 @@ function commonPairs(left, right) {
   for (let i = left.length - 1; i >= 0; i--) {
     for (let j = right.length - 1; j >= 0; j--) {
       length[i][j] =
-        left[i] === right[j] ? length[i + 1][j + 1] + 1 : Math.max(length[i + 1][j], length[i][j + 1]);
+        left[i] === right[j]
+          ? length[i + 1][j + 1] + 1
+          : Math.max(length[i + 1][j], length[i][j + 1]);
     }
   }
   const pairs = [];
-  for (let i = 0, j = 0; i < left.length && j < right.length; ) {
+  for (let i = 0, j = 0; i < left.length && j < right.length;) {
     if (left[i] === right[j]) pairs.push([i++, j++]);
     else if (length[i + 1][j] >= length[i][j + 1]) i++;
     else j++;
@@ -78,7 +80,10 @@ function commonPairs(left, right) {
 // Words for a text that was edited elsewhere, timed by the recognised words around it.
 function aligned(text, recognised, start, end) {
   const tokens = tokenize(text);
-  const pairs = commonPairs(tokens.map(letters), recognised.map((word) => letters(word.text)));
+  const pairs = commonPairs(
+    tokens.map(letters),
+    recognised.map((word) => letters(word.text)),
+  );
   const words = [];
   const fill = (count, until) =>
     words.push(...spread(tokens.slice(words.length, count), words.at(-1)?.end ?? start, until));
