@@ -180,6 +180,7 @@ def test_a_newer_markdown_is_opened_and_saved_verbatim(show, talk, newline, enco
     review = show(talk)
     newer = with_notes(review.original).replace("Yeah, probably ", "Well, I **think**\n")
     newer = newer.replace("[00:10] Speaker 3:", r"\[00:10\] **Оля**:").replace("\n", newline)
+    newer = newer.replace("Speakers**: 3", "Speakers**: 7")
     review.open(newer.encode(encoding))
     expect(review.labels.nth(2)).to_have_text("Оля")
     assert review.download() == newer
@@ -188,7 +189,7 @@ def test_a_newer_markdown_is_opened_and_saved_verbatim(show, talk, newline, enco
     assert review.page.evaluate("player.currentTime") == pytest.approx(4.5)
     review.append(3, " Пока")
     review.page.reload()
-    assert review.download() == newer.replace("you all.", "you all. Пока")
+    assert review.download() == newer.replace("you all.", "you all. Пока").replace(": 7", ": 3")
 
 
 def test_notes_outlive_their_turn(show, talk):
@@ -214,3 +215,22 @@ def test_undo_takes_back_only_what_was_done_on_the_page(show, talk):
     review.open(with_notes(review.original))
     review.press("Control+z")
     assert review.download() == with_notes(review.original)
+
+
+def test_typing_goes_on_after_the_save_dialog(show, talk):
+    review = show(talk, in_place=True)
+    review.append(3, " По")
+    review.press("Control+s")
+    review.click("Cancel")
+    review.wait("document.activeElement.contains(getSelection().anchorNode)")
+    review.type("ка")
+    expect(review.texts.last).to_have_text("Thank you all. Пока")
+
+
+def test_the_users_own_markup_survives_an_edit_of_its_turn(show, talk):
+    review = show(talk)
+    newer = review.original.replace("Thank you", "~~Thank~~ **you**") + "\n<!--\n[00:29] A: B\n-->"
+    review.open(newer)
+    expect(review.texts).to_have_count(4)
+    review.append(3, " *Bye*")
+    assert review.download() == newer.replace("all.", r"all. \*Bye\*")

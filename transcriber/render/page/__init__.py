@@ -33,12 +33,10 @@ _SCRIPTS = (
 _UNSURE_BELOW = math.log(0.3)
 
 
-def render(transcript: Transcript, link: str, text: str | None = None) -> str:
-    """`text` is the transcript's Markdown, if a person has edited it."""
+def render(transcript: Transcript, link: str) -> str:
     from jinja2 import Environment
 
-    if text is None:
-        text = markdown.render(transcript, link)
+    text = markdown.render(transcript, link)
     labels = dict.fromkeys(printable(turn.speaker) for turn in transcript.turns if turn.speaker)
     data = {
         "markdown": text,

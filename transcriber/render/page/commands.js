@@ -154,7 +154,7 @@ function chooseSpeaker(id) {
     event.preventDefault();
     choose(oneLine(field.value));
   };
-  dialog.showModal();
+  showDialog(dialog);
 }
 
 function startEditing() {

@@ -31,6 +31,7 @@ function splitTurn(transcript, index, at) {
     end: after.length ? turn.end : clamp(following, turn.end, turn.end + NEW_TURN_SECONDS),
     words: after,
     notes: turn.notes,
+    markup: turn.markup,
   });
   return replaceTurns(transcript, index, 1, first, second);
 }
@@ -46,7 +47,8 @@ function joinTurns(transcript, index) {
   const [next, ...rest] = trimmed(second.words);
   const words = [...trimmed(first.words), { ...next, text: ` ${next.text}` }, ...rest];
   const end = Math.max(first.end, second.end);
-  return replaceTurns(transcript, index, 2, { ...restamped(first), words, end, notes });
+  const markup = [...first.markup, ...second.markup];
+  return replaceTurns(transcript, index, 2, { ...restamped(first), words, end, notes, markup });
 }
 
 // Joins a turn to the one after it if the program would have written them as one.

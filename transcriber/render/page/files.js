@@ -126,7 +126,9 @@ async function saveInPlace() {
     );
   } catch (error) {
     fileHandle = null;
-    const reason = error.name === "AbortError" ? "" : `${error.message} `;
+    const reason =
+      { AbortError: "", NotAllowedError: "The browser may not edit the file. " }[error.name] ??
+      `${error.message} `;
     showMessage(`Not saved. ${reason}Your changes are still here.`, {
       "Download instead": download,
     });
@@ -152,7 +154,7 @@ function download() {
 
 function save() {
   if (fileHandle) saveInPlace();
-  else if (canWriteFiles) byId("first-save").showModal();
+  else if (canWriteFiles) showDialog(byId("first-save"));
   else download();
 }
 

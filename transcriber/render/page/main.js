@@ -16,7 +16,7 @@ const KEYS = {
   i: () => addTurn(),
   ",": () => changeSpeed(-1),
   ".": () => changeSpeed(1),
-  "/": (event) => (event.key === "?" ? byId("help").showModal() : focusSearch()),
+  "/": (event) => (event.key === "?" ? showDialog(byId("help")) : focusSearch()),
   ...Object.fromEntries(
     [1, 2, 3, 4, 5, 6, 7, 8, 9].map((number) => [number, () => giveToNumber(number)]),
   ),
@@ -65,7 +65,7 @@ const BUTTONS = {
   download,
   locate: () => byId("recording").click(),
   follow: () => showTime(player.currentTime),
-  "show-help": () => byId("help").showModal(),
+  "show-help": () => showDialog(byId("help")),
   details: () => (byId("details").ariaExpanded = `${document.body.classList.toggle("details")}`),
 };
 

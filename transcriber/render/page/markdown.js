@@ -7,6 +7,9 @@ const TIME = String.raw`(?:\d+:)?\d+:\d\d(?:[.,]\d+)?`;
 // Editors rewrite the bullets and the emphasis, so any are accepted.
 const STAMP = new RegExp(String.raw`^[*_]*\\?\[(${TIME})(?: *[-–—] *(${TIME}))?\\?\][*_]*[ \t]*`);
 const LABEL = /^[*_]*(.{1,60}?)[*_]*:[*_]*(?:[ \t]+|$)/;
+// A fenced block or a comment counts as one line, so that a turn inside it is none.
+const LINE = /((?:```.*?\n```|<!--.*?-->)?[^\n]*)\n/gs;
+const MOST_LABEL_WORDS = 5;
 const NOT_CONTINUATION = /^\s*(?:$|[>#|]|[-*+] |---|<!--|```)/;
 const ENTRY = /^[-*+] +[*_]{2}(.+?)(?:[*_]{2}:|:[*_]{2}) +(.*?) *$/;
 
@@ -25,21 +28,39 @@ const toSeconds = (time) =>
 const labelFor = (name) => (name === null ? "" : `${escapeMarkdown(name)}: `);
 const entryLine = (key, value) => `- **${key}**: ${escapeMarkdown(value)}`;
 
+// Words with the user's own markup, such as ~~struck~~: as they would be escaped, and as written.
+function ownMarkup({ body }) {
+  const marked = body
+    .split(/\s+/)
+    .filter((word) => /[*_~`<&(]/.test(word) && /[\p{L}\p{N}]/u.test(word));
+  return marked.map((word) => [escapeMarkdown(unescapeMarkdown(word)), word]);
+}
+
+function writeText(text, markup) {
+  const written = new Map(markup);
+  return escapeMarkdown(oneLine(text)).replace(/\S+/g, (word) => written.get(word) ?? word);
+}
+
 // The key and value of a header line, or nothing.
 function readEntry(line) {
   const [, key, value] = ENTRY.exec(line) ?? [];
   return key ? [key, unescapeMarkdown(value)] : [];
 }
 
+// After a range of time no label is `expected`, so only a known name counts as one.
+function readLabel(line, names, expected) {
+  const known = names.find((name) => line.startsWith(labelFor(name)));
+  if (known) return [labelFor(known), known];
+  const [label, typed] = LABEL.exec(line) ?? [];
+  const name = unescapeMarkdown(typed ?? "").trim();
+  const likely = expected && name && name.split(/\s+/).length <= MOST_LABEL_WORDS;
+  return likely || names.includes(name) ? [label, name] : ["", null];
+}
+
 function readParagraph([first, ...rest], names) {
   const [stamp, start, end] = STAMP.exec(first);
   const line = first.slice(stamp.length);
-  let [label, name] = ["", null];
-  if (!end) {
-    name = names.find((known) => line.startsWith(labelFor(known))) ?? null;
-    const typed = name === null && LABEL.exec(line);
-    [label, name] = typed ? [typed[0], unescapeMarkdown(typed[1]).trim()] : [labelFor(name), name];
-  }
+  const [label, name] = readLabel(line, names, !end);
   const found = rest.findIndex((next) => NOT_CONTINUATION.test(next));
   const wrapped = found < 0 ? rest.length : found;
   const body = [line.slice(label.length), ...rest.slice(0, wrapped)].join("\n");
@@ -60,7 +81,7 @@ function readParagraph([first, ...rest], names) {
 // `names` are the known speakers, whose names may hold a colon.
 function readMarkdown(text, names) {
   const blocks = [[]];
-  for (const line of text.split(/\r?\n/)) {
+  for (const [, line] of `${text}\n`.replaceAll("\r\n", "\n").matchAll(LINE)) {
     if (STAMP.test(line)) blocks.push([]);
     blocks.at(-1).push(line);
   }

@@ -64,10 +64,8 @@ function mergeFiles(baseFile, myFile, theirFile) {
   const head = mergeHeads(baseFile.head, myFile.head, theirFile.head);
   // Reading it again hands the notes of deleted paragraphs to those before them.
   const text = writeMarkdown({ ...theirFile, head, paragraphs: merged });
-  return {
-    file: readMarkdown(text, [...new Set(merged.flatMap(({ name }) => name ?? []))]),
-    conflicts,
-  };
+  const names = [...new Set(merged.flatMap(({ name }) => name ?? []))];
+  return { file: { ...readMarkdown(text, names), merged: true }, conflicts };
 }
 
 // Of several earlier versions, the one from which `file` was most likely edited.

@@ -1,5 +1,5 @@
-// A `file` <-> the `transcript` that the page edits: { head, names, turns, newline }.
-// A speaker is an index into `names`, or null. A turn is { id, speaker, start, end, words, notes },
+// A `file` <-> the `transcript` that the page edits: { head, names, turns, newline, asRead }.
+// A speaker is an index into `names`, or null. A turn is { id, speaker, start, end, words, notes, markup },
 // and its `source` is the paragraph that it was read from. None of these is changed in place.
 
 const SECONDS_PER_WORD = 0.4; // for a last turn, whose end the Markdown does not give
@@ -10,7 +10,7 @@ const recognisedWords = recognisedTurns.flat().sort((a, b) => a.start - b.start)
 const recognisedByText = Map.groupBy(recognisedTurns, (words) => textOf(words).trim());
 let nextId = 0;
 
-const newTurn = (fields) => ({ notes: [""], ...fields, id: nextId++ });
+const newTurn = (fields) => ({ notes: [""], markup: [], ...fields, id: nextId++ });
 const isPerson = (name) => Boolean(name) && name !== rules.unknown;
 const nameOf = ({ names }, { speaker }) => names[speaker] ?? null;
 const isEmpty = (turn) => !turn.words.some((word) => word.text.trim());
@@ -51,7 +51,7 @@ function readHeadLine(line, names) {
 
 // Speakers that are in `order` keep that order, and so their numbers and colours.
 // Turns that are in `shown` keep their ids, and so the cursor and the scroll position.
-function fromFile({ head, paragraphs, newline }, order, shown = []) {
+function fromFile({ head, paragraphs, newline, merged }, order, shown = []) {
   const shownByText = Map.groupBy(shown, ({ words }) => textOf(words));
   const used = new Set(paragraphs.map(({ name }) => name));
   const names = [...new Set([...order, ...used])].filter((name) => name !== null && used.has(name));
@@ -62,13 +62,17 @@ function fromFile({ head, paragraphs, newline }, order, shown = []) {
     const at = same.findIndex(({ start }) => isStampedAs(start, source));
     const turn = at < 0 ? readTurn(source, paragraphs[next]) : same.splice(at, 1)[0];
     const speaker = source.name === null ? null : names.indexOf(source.name);
-    return { ...turn, speaker, notes: source.notes, source };
+    return { ...turn, speaker, notes: source.notes, markup: ownMarkup(source), source };
   });
-  return { head: head.map((line) => readHeadLine(line, names)), names, turns, newline };
+  const asRead = merged ? {} : { turns, names };
+  return { head: head.map((line) => readHeadLine(line, names)), names, turns, newline, asRead };
 }
 
 // The header as the edits leave it: speakers are counted again, and settled warnings go.
 function currentHead(transcript) {
+  const { asRead } = transcript;
+  if (transcript.turns === asRead.turns && transcript.names === asRead.names)
+    return transcript.head;
   const spoken = transcript.turns.filter((turn) => !isEmpty(turn));
   const present = new Set(spoken.map((turn) => nameOf(transcript, turn)));
   const count = [...present].filter(isPerson).length;
@@ -117,7 +121,7 @@ function writeTurn(turn, name) {
   return {
     stamp: sameName ? source.stamp : stamp,
     label: sameName ? source.label : labelFor(name),
-    body: sameText ? source.body : escapeMarkdown(oneLine(text)),
+    body: sameText ? source.body : writeText(text, turn.markup),
     notes,
     added: !source,
     deleted: !sameText && isEmpty(turn),

@@ -131,3 +131,10 @@ function reveal(place) {
   if (box.top < top + margin || box.bottom > bottom - margin)
     main.scrollTop += box.top - top - height / 3;
 }
+
+// A closing dialog gives the focus back, but not the text cursor, so typing would go nowhere.
+function showDialog(dialog) {
+  const [place, shown] = [selectedPlace(), transcript];
+  dialog.onclose = () => place && transcript === shown && selectPlace(place);
+  dialog.showModal();
+}
