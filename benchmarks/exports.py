@@ -1,7 +1,7 @@
 """Parakeet in the layouts that onnx-asr and sherpa-onnx load, for timing them on the same weights.
 
-The graphs are the product's own, in fp32. The int8 ones are quantized the way the published
-exports are, by ONNX Runtime's `quantize_dynamic`.
+The graphs are the product's own, in fp32. The int8 ones come from ONNX Runtime's
+`quantize_dynamic`, with signed 7-bit weights, its quickest setting that cannot saturate.
 """
 
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import TensorProto
-from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 
 from transcriber.asr.engines.parakeet import convert, engine
@@ -79,7 +79,7 @@ def _export(source: Path, target: Path) -> None:
     }
     for path in list(target.glob("*.onnx")):
         int8 = path.with_suffix(".int8.onnx")
-        options = {"op_types_to_quantize": ["MatMul"], "weight_type": QuantType.QUInt8}
+        options = {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True}
         quantize_dynamic(
             path, int8, extra_options={"DefaultTensorType": TensorProto.FLOAT}, **options
         )
