@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import scale, speakers, words
+from benchmarks import fit, hard, scale, speakers, words
 from benchmarks.bench import RESULTS, Bench
 
 PARTS = {
@@ -15,7 +15,7 @@ PARTS = {
             speakers.diarization,
             speakers.sherpa,
             speakers.ablation,
-            speakers.unseen,
+            *(hard.hard, hard.corpus, hard.stability, fit.fit),
             speakers.names,
         ),
         *(words.recognition, words.job, words.batch, words.channels),

@@ -1,4 +1,4 @@
-"""Diarization: beside the peers, setting by setting, and on material it was not tuned on."""
+"""Diarization: speed and DER beside the peers, setting by setting, and names."""
 
 import sys
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.bench import RESULTS, THREADS, Bench, duration, process, table, timed
+from benchmarks.bench import RESULTS, THREADS, Bench, process, table, timed
 from benchmarks.mixes import CHANNELS, Mixer, utterances
 from benchmarks.scoring import Span, diarization_score, reference_spans
 from transcriber import load_audio, load_diarizer
@@ -121,18 +121,6 @@ def ablation(bench: Bench) -> None:
         rows.append([*row, _speed(diarizer, bench)])
     header = ["Stride, s", "DER %, size 12", "Count", "DER %, size 1%", "Count", "× real time"]
     table("Stride and minimum cluster size", header, rows)
-
-
-def unseen(bench: Bench) -> None:
-    mixer, diarizer = Mixer(bench.corpus, _SEED, held_out=True), load_diarizer(threads=THREADS)
-    kinds = defaultdict(list)
-    for index, (kind, voices, channel) in enumerate(mixer.scenes(long_minutes=72)):
-        kinds[kind].append(mixer.mix(bench.scratch / f"{kind}_{index}", voices, channel))
-    rows = []
-    for kind, files in kinds.items():
-        score = diarization_score(zip(files, _run(diarizer, bench, files), strict=True))
-        rows.append([kind, sum(duration(bench.wav(path)) for path in files) / 60, *score])
-    table("Fresh mixes", ["Kind", "Minutes", "DER %", "Count right"], rows)
 
 
 def names(bench: Bench) -> None:

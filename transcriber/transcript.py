@@ -68,6 +68,12 @@ class Diarization:
     intervals: list[Interval]  # overlaps included
     dominant: list[Interval]  # what the merge reads: one voice at a time, where that is known
     names: dict[int, str] = field(default_factory=dict)  # by cluster
+    movable_changes: bool = False  # whether the merge may move changes to sentence ends and pauses
+
+
+def speaker_counts(speakers: int | range) -> range:
+    """The numbers of voices that a `speakers` option allows."""
+    return speakers if isinstance(speakers, range) else range(speakers, speakers + 1)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
@@ -19,3 +20,13 @@ def runs(mask: Mask) -> list[list[int]]:
     """The start and end of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return list(edges.reshape(-1, 2).tolist())
+
+
+def renumber(labels: Indices) -> Indices:
+    """Number the distinct labels from 0, keeping their order."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def membership(labels: Indices, weights: Floats) -> csr_array:
+    """Clusters by pieces, with each piece's weight in its cluster's row."""
+    return csr_array((weights, (labels, np.arange(len(labels)))))

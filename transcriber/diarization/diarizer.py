@@ -15,20 +15,23 @@ class Diarizer(ABC):
     """Finds who speaks when. It keeps nothing from one recording to the next."""
 
     @abstractmethod
-    def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
+    def analyse(self, samples: Samples, speakers: int | range | None) -> Diarization:
         """Like `diarize`, but also gives the timeline for the merge, and names."""
 
-    def diarize(self, samples: Samples, speakers: int | None = None) -> list[Interval]:
+    def diarize(self, samples: Samples, speakers: int | range | None = None) -> list[Interval]:
         """Find who speaks when.
 
         Args:
             samples: 16 kHz mono audio, as from `load_audio`.
-            speakers: The number of voices, if it is known.
+            speakers: The number of voices, if it is known, or a `range` of such numbers.
 
         Returns:
             Intervals in seconds, in order of start. Those of different clusters may overlap.
         """
-        parse_options({"speakers": speakers}, Path())
+        if not isinstance(speakers, range):
+            speakers = parse_options({"speakers": speakers}, Path()).get("speakers")
+        elif not speakers or speakers.start < 1 or speakers.step != 1:
+            raise OptionError(f"bad value speakers={speakers}: use consecutive numbers, 1 or more")
         return self.analyse(samples, speakers).intervals
 
 

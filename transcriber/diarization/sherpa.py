@@ -8,7 +8,7 @@ from transcriber.audio import RATE, Samples, normalize
 from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.network import model_metadata
 from transcriber.settings import Settings
-from transcriber.transcript import Diarization, Interval
+from transcriber.transcript import Diarization, Interval, speaker_counts
 
 _WESPEAKER_THRESHOLD = 0.89  # cosine distance; calibrated for that embedding model only
 _WINDOW_SECONDS = 10  # the segmenter's input
@@ -34,7 +34,19 @@ class SherpaDiarizer(Diarizer):
         )
         self.pipeline = sherpa_onnx.OfflineSpeakerDiarization(self.config)
 
-    def analyse(self, samples: Samples, speakers: int | None) -> Diarization:
+    def analyse(self, samples: Samples, speakers: int | range | None) -> Diarization:
+        if speakers is None:
+            return self._run(samples, None)
+        counts = speaker_counts(speakers)
+        if len(counts) == 1:
+            return self._run(samples, counts.start)
+        # sherpa-onnx takes no range, so a count outside it costs a second run.
+        found = self._run(samples, None)
+        count = len({interval.cluster for interval in found.intervals})
+        nearest = min(max(count, counts.start), counts[-1])
+        return found if count in (0, nearest) else self._run(samples, nearest)
+
+    def _run(self, samples: Samples, speakers: int | None) -> Diarization:
         def report(done: int, total: int) -> int:
             progress.report("finding voices", done / total)
             return 0

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from transcriber.merge.boundaries import move_changes
 from transcriber.merge.turns import attribute, interleave, into_turns, label
-from transcriber.transcript import UNKNOWN_SPEAKER, Diarization, Notice, Turn, Word
+from transcriber.transcript import UNKNOWN_SPEAKER, Diarization, Notice, Turn, Word, speaker_counts
 
 # A cluster with less speech than either gets a warning: it may be a fragment of another voice.
 _SMALL_SECONDS = 5.0
@@ -22,7 +23,7 @@ def speaker_turns(
     channels: Sequence[Sequence[Word]],
     diarizations: Sequence[Diarization],
     duration: float,
-    asked: int | None,
+    asked: int | range | None,
 ) -> tuple[list[Turn], list[Notice]]:
     """Labelled turns and their warnings. `asked` is the number of speakers that the user gave."""
     seconds: dict[_Voice, float] = defaultdict(float)
@@ -38,7 +39,7 @@ def speaker_turns(
         notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
         return plain_turns(channels), [notice]
 
-    clusters = [attribute(w, d.dominant) for w, d in zip(channels, diarizations, strict=True)]
+    clusters = [_clusters(*pair) for pair in zip(channels, diarizations, strict=True)]
     spoken = [
         (channels[c][i], None if (cluster := clusters[c][i]) is None else (c, cluster))
         for c, i in interleave(channels)
@@ -53,10 +54,11 @@ def speaker_turns(
         for voice, name in labels.items()
         if seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
     ]
-    if asked and len(labels) != asked:
+    if asked and len(labels) not in (counts := speaker_counts(asked)):
+        wanted = f"{counts.start} to {counts[-1]}" if len(counts) > 1 else counts.start
         why = "could be told apart" if len(seconds) == len(labels) else "got any words"
         warnings.append(
-            Notice("speaker_count", f"Asked for {asked} speakers, but {len(labels)} {why}")
+            Notice("speaker_count", f"Asked for {wanted} speakers, but {len(labels)} {why}")
         )
     if unknown := sum(voice is None for _, voice in spoken):
         words = "1 word has" if unknown == 1 else f"{unknown} words have"
@@ -64,6 +66,11 @@ def speaker_turns(
             Notice("unknown_speaker", f"{words} no known speaker, shown as {UNKNOWN_SPEAKER}")
         )
     return into_turns(spoken, labels), warnings
+
+
+def _clusters(words: Sequence[Word], diarization: Diarization) -> list[int | None]:
+    clusters = attribute(words, diarization.dominant)
+    return move_changes(words, clusters) if diarization.movable_changes else clusters
 
 
 def _whole_seconds(seconds: float) -> str:

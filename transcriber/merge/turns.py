@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from transcriber.merge.sentences import ends_sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Interval, Turn, Word
 
 LONGEST_PAUSE = 2.0  # seconds of silence that start a new turn
@@ -38,7 +39,7 @@ def interleave(channels: Sequence[Sequence[Word]]) -> list[tuple[int, int]]:
     for channel, words in enumerate(channels):
         for index, word in enumerate(words):
             before = words[index - 1]
-            if not index or word.start - before.end >= _PHRASE_PAUSE or before.text[-1] in ".?!。":
+            if not index or word.start - before.end >= _PHRASE_PAUSE or ends_sentence(before):
                 phrase_start = word.start
             keyed.append((phrase_start, channel, index))
     return [(channel, index) for _, channel, index in sorted(keyed)]
@@ -61,10 +62,25 @@ def into_turns(
             not turns
             or cluster != speaking
             or word.start - turns[-1].end >= LONGEST_PAUSE - _EPSILON
-            or word.end - turns[-1].start > LONGEST_TURN + _EPSILON
         ):
             known = labels and cluster is not None and labels[cluster]
             turns.append(Turn(None if labels is None else known or UNKNOWN_SPEAKER, []))
+        elif word.end - turns[-1].start > LONGEST_TURN + _EPSILON:
+            last = turns.pop()
+            cut = _last_sentence_start(last.words, word)
+            turns += [Turn(last.speaker, part) for part in (last.words[:cut], last.words[cut:])]
         turns[-1].words.append(word)
         speaking = cluster
     return turns
+
+
+def _last_sentence_start(words: list[Word], following: Word) -> int:
+    """Where to cut a full turn: at the start of `following`'s sentence, or else at its end."""
+    after = following
+    for cut in range(len(words), 0, -1):
+        if following.end - after.start > LONGEST_TURN:
+            break
+        if ends_sentence(words[cut - 1], after):
+            return cut
+        after = words[cut - 1]
+    return len(words)

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from transcriber.merge.sentences import ends_sentence
 from transcriber.render.text import clock, printable
 from transcriber.transcript import Transcript, Turn, Word, join
 
@@ -57,7 +58,7 @@ def _cut(turn: Turn, for_srt: bool) -> Iterator[_Cue]:
     groups = [turn.words[:1]]
     for word in turn.words[1:]:
         group = groups[-1]
-        sentence_over = group[-1].text[-1] in ".?!。" and len(join(group)) > WIDTH / 2
+        sentence_over = ends_sentence(group[-1], word) and len(join(group)) > WIDTH / 2
         too_long = word.end - group[0].start > LONGEST or len(wrap([*group, word])) > LINES
         if sentence_over or too_long or word.start - group[-1].end >= _PAUSE:
             groups.append([])

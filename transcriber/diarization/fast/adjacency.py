@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import exp
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
-from transcriber.diarization.arrays import Floats, Indices
+from transcriber.diarization.arrays import Floats, Indices, membership
 from transcriber.diarization.fast.segment import FRAME_SECONDS, Piece
 
 _DECAY_SECONDS = 1.5  # the gap at which a weight has fallen to 1/e; local speakers drift
@@ -46,6 +46,6 @@ class Adjacency:
 
     def grouped(self, labels: Indices) -> tuple[Floats, Floats]:
         """`same_speaker` and `other_speaker`, summed between clusters numbered from 0."""
-        members = coo_array((np.ones(len(labels)), (labels, np.arange(len(labels))))).tocsr()
+        members = membership(labels, np.ones(len(labels)))
         same, other = (members @ t @ members.T for t in (self.same_speaker, self.other_speaker))
         return same.toarray(), other.toarray()

@@ -1,127 +1,114 @@
-"""Step 3: decide how many voices there are, and what each sounds like."""
+"""Step 3: group the pieces into voices.
 
-from dataclasses import dataclass
+Clusters are merged while the pair model takes them for one voice. Then every piece is assigned
+anew, which cleans the centroids, and merging resumes.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
-from transcriber.diarization.arrays import Floats, Indices
+from transcriber.diarization.arrays import Floats, Indices, renumber
+from transcriber.diarization.fast import pair_model
 from transcriber.diarization.fast.adjacency import Adjacency
+from transcriber.diarization.fast.assign import assign
 from transcriber.diarization.fast.embeddings import Embeddings
 
-# Tuned on the corpus's conversations. Weights are added to the similarity.
-_SEED_SECONDS = 0.6  # shorter pieces are too noisy to start a cluster
-_BLOCK = 500  # pieces compared pair by pair; blocks keep long recordings linear
-_LINKED = 0.85  # mean similarity of pieces that are surely one voice
-_HALF_THRESHOLD_SECONDS = 1.5  # a cluster this short is merged at half the full similarity
-_FRAGMENT_SECONDS, _FRAGMENT_SHARE = 6.0, 0.05  # under both, a cluster is small in any recording
-_SMALL_SIMILARITY, _SMALL_HALF_SECONDS = 0.7, 3.0  # the threshold for dropping a small cluster
-_SAME_SPEAKER_WEIGHT, _OTHER_SPEAKER_WEIGHT = 0.9, 0.3  # of adjacency, for the shortest clusters
-_OTHER_SPEAKER_SECONDS = 25  # the cluster length that halves the second weight
-_INSIDE_TURN_WEIGHT = 0.3  # for a small cluster that lies inside another's turns
-_STRICTER = (0.03, 0.06, 0.09, 0.12, 0.16)  # added to thresholds until `speakers` are found
+_SEED_SECONDS = 0.8  # shorter pieces are too noisy to shape a centroid, and are only assigned
+_BLOCK = 300  # pieces merged among themselves first, which keeps long recordings linear
+_PASSES = 2  # of merging and assigning; a third changed nothing
+_FRAGMENT_SECONDS = 2.0  # a cluster with less is small, whatever `min_cluster_size` says
+_SMALL_PRIOR = 1.0  # log-odds added for a small cluster: most are outliers of a larger one
+_MAX_MARGIN = 8  # log-odds; `speakers` does not split what is this surely one voice
+
+
+def surest_pairs(log_odds: Floats) -> tuple[Indices, Indices]:
+    """The pairs to merge now. Doubtful ones wait, to be judged on better centroids."""
+    rows, partners, best = np.arange(len(log_odds)), log_odds.argmax(axis=1), log_odds.max(axis=1)
+    chosen = (partners[partners] == rows) & (rows < partners) & (best > max(0, best.max() / 2))
+    return rows[chosen], partners[chosen]
 
 
 @dataclass(frozen=True)
 class Clustering:
-    """Agglomerative clustering of the pieces' embeddings."""
+    """Agglomerative clustering under the pair model."""
 
-    threshold: float = 0.28  # cosine distance at which two well-heard voices are two people
+    weights: dict[str, float] = field(default_factory=pair_model.WEIGHTS.copy)
     min_cluster_size: float = 0.01  # a share of the speech, or from 1 up a count of pieces
+    evidence_seconds: float = pair_model.EVIDENCE_SECONDS
 
-    def voices(self, pieces: Embeddings, adjacency: Adjacency, speakers: int | None) -> Embeddings:
-        """Given `speakers`, at most that many; fewer only if no more can be told apart."""
-        rows = np.flatnonzero(pieces.seconds >= min(_SEED_SECONDS, pieces.seconds.max()))
-        seeds, adjacency = pieces[rows], adjacency[rows]
-        voices = self._find(seeds, adjacency, 0)
+    def labels(self, pieces: Embeddings, adjacency: Adjacency, speakers: range | None) -> Indices:
+        """Each piece's voice, numbered from 0. Fewer than `speakers` only if no more exist."""
+        labels = self._cluster(pieces, adjacency, margin=0)
         if speakers is None:
-            return voices
-        for strictness in _STRICTER:
-            if len(voices) < speakers:
-                voices = max(voices, self._find(seeds, adjacency, strictness), key=len)
-        return _reduce(voices, speakers)
+            return labels
+        if labels.max() + 1 < speakers.start:
+            labels = self._split(pieces, adjacency, labels, speakers.start)
+            speakers = speakers[:1]
+        if labels.max() + 1 > speakers[-1]:
+            labels = self._reduce(pieces, adjacency, labels, speakers[-1])
+        return labels
 
-    def _find(self, seeds: Embeddings, adjacency: Adjacency, strictness: float) -> Embeddings:
-        full = 1 - self.threshold + strictness
-        labels = np.zeros(len(seeds), np.intp)
+    def log_odds(self, pieces: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
+        """For each pair of clusters, that they are one voice. The diagonal is -inf."""
+        clusters = pieces.grouped(labels)
+        pairs = pair_model.features(clusters, *adjacency.grouped(labels), self.evidence_seconds)
+        log_odds = pairs @ np.array([self.weights[name] for name in pair_model.WEIGHTS], np.float32)
+        if self.min_cluster_size >= 1:
+            small = np.bincount(labels) < self.min_cluster_size
+        else:
+            small = clusters.seconds < self.min_cluster_size * clusters.seconds.sum()
+        small |= clusters.seconds < _FRAGMENT_SECONDS
+        log_odds += _SMALL_PRIOR * np.logical_or.outer(small, small)
+        np.fill_diagonal(log_odds, -np.inf)
+        return np.asarray(np.maximum(log_odds, log_odds.T))  # rounding can break the symmetry
+
+    def _cluster(self, pieces: Embeddings, adjacency: Adjacency, margin: float) -> Indices:
+        """Merge only at log-odds above `margin`."""
+        rows = np.flatnonzero(pieces.seconds >= min(_SEED_SECONDS, pieces.seconds.max()))
+        seeds, between = pieces[rows], adjacency[rows]
+        groups = np.arange(len(seeds))
         for first in range(0, len(seeds), _BLOCK):
             block = slice(first, first + _BLOCK)
-            linked = _link(seeds[block], _LINKED + strictness)
-            labels[block] = first + _merge(seeds[block], adjacency[block], linked, full)
-        labels = _merge(seeds, adjacency, labels, full)
-        return self._without_fragments(seeds, adjacency, labels, strictness)
+            groups[block] = first + self._merge(seeds[block], between[block], groups[block], margin)
+        for _ in range(_PASSES):
+            voices = seeds.grouped(self._merge(seeds, between, groups, margin))
+            labels = assign(pieces, adjacency, voices)
+            groups = labels[rows]
+        return renumber(labels)
 
-    def _without_fragments(
-        self, seeds: Embeddings, adjacency: Adjacency, labels: Indices, strictness: float
-    ) -> Embeddings:
-        """Drop each small cluster that is similar to a larger one."""
-        clusters = seeds.grouped(labels)
-        if self.min_cluster_size >= 1:
-            large = np.unique(labels, return_counts=True)[1] >= self.min_cluster_size
-        else:
-            speech = clusters.seconds.sum()
-            floor = min(_FRAGMENT_SECONDS, _FRAGMENT_SHARE * speech)
-            large = clusters.seconds >= max(self.min_cluster_size * speech, floor)
-        needed = _needed(clusters.seconds, _SMALL_SIMILARITY + strictness, _SMALL_HALF_SECONDS)
-        # Outliers lie inside other clusters' turns; a real brief voice has turns of its own.
-        same, other = adjacency.grouped(labels)
-        inside = same / ((same + other).sum(axis=1, keepdims=True) + 1)
-        similarity, kept = clusters.similarity(clusters) + _INSIDE_TURN_WEIGHT * inside, list[int]()
-        for index in np.argsort(-clusters.seconds).tolist():
-            if large[index] or all(similarity[index, kept] < needed[index]):
-                kept.append(index)
-        return clusters[np.array(kept)]
+    def _merge(
+        self, pieces: Embeddings, adjacency: Adjacency, labels: Indices, margin: float
+    ) -> Indices:
+        while True:
+            labels = renumber(labels)
+            first, second = surest_pairs(self.log_odds(pieces, adjacency, labels) - margin)
+            if not len(first):
+                return labels
+            merged = np.arange(labels.max() + 1)
+            merged[second] = first
+            labels = merged[labels]
 
+    def _split(
+        self, pieces: Embeddings, adjacency: Adjacency, labels: Indices, count: int
+    ) -> Indices:
+        """Ask for ever surer merges, until `count` clusters are more than fragments."""
 
-def _needed(seconds: Floats, full: float, half_seconds: float) -> Floats:
-    """The similarity that joins a cluster to a larger one. It is lower for little speech."""
-    return full * seconds / (seconds + half_seconds)
+        def voices(labels: Indices) -> tuple[int, int]:
+            whole = int((np.bincount(labels, pieces.seconds) >= _FRAGMENT_SECONDS).sum())
+            return min(count, whole), min(count, labels.max() + 1)
 
+        for margin in range(1, _MAX_MARGIN + 1):
+            if voices(labels)[0] < count:
+                labels = max(labels, self._cluster(pieces, adjacency, margin), key=voices)
+        return labels
 
-def _link(pieces: Embeddings, similarity: float) -> Indices:
-    if len(pieces) == 1:
-        return np.zeros(1, np.intp)
-    distances = squareform(np.maximum(2 - pieces.similarity(pieces), 0), checks=False)
-    return np.asarray(fcluster(linkage(distances, "average"), 2 - similarity, "distance") - 1)
-
-
-def _merge(pieces: Embeddings, adjacency: Adjacency, labels: Indices, full: float) -> Indices:
-    """Join the most alike of the clusters that are alike enough, until none are."""
-    labels = np.unique(labels, return_inverse=True)[1]
-    clusters = pieces.grouped(labels)
-    while True:
-        similarity = clusters.similarity(clusters)
-        smaller = np.minimum.outer(clusters.seconds, clusters.seconds)
-        same, other = adjacency.grouped(labels)
-        # The segmenter often misses a change of voice, and seldom invents one.
-        similarity += _SAME_SPEAKER_WEIGHT * same / (same + other + 1) / (1 + smaller)
-        similarity -= (
-            _OTHER_SPEAKER_WEIGHT
-            * other
-            / (other + same / 4 + 0.5)
-            / (1 + smaller / _OTHER_SPEAKER_SECONDS)
-        )
-        needed = _needed(smaller, full, _HALF_THRESHOLD_SECONDS)
-        similarity[(similarity < needed) | np.eye(len(clusters), dtype=bool)] = -np.inf
-        rows, partners = np.arange(len(clusters)), similarity.argmax(axis=1)
-        # Every pair that prefers each other is joined in the same round.
-        mutual = (partners[partners] == rows) & np.isfinite(similarity.max(axis=1))
-        if not mutual.any():
-            return labels
-        joined = np.unique(np.where(mutual, np.minimum(rows, partners), rows), return_inverse=True)[
-            1
-        ]
-        labels, clusters = joined[labels], clusters.grouped(joined)
-
-
-def _reduce(voices: Embeddings, count: int) -> Embeddings:
-    """Make the cheapest merges: of voices that are alike, or of which little was heard."""
-    while len(voices) > count:
-        smaller = np.minimum.outer(voices.seconds, voices.seconds)
-        costs = np.sqrt(smaller) * (1 - voices.similarity(voices)) ** 2
-        np.fill_diagonal(costs, np.inf)
-        first, second = divmod(int(costs.argmin()), len(voices))
-        rows = np.arange(len(voices))
-        voices = voices.grouped(np.where(rows == second, first, rows))
-    return voices
+    def _reduce(
+        self, pieces: Embeddings, adjacency: Adjacency, labels: Indices, count: int
+    ) -> Indices:
+        """Make the likeliest merges until `count` clusters remain."""
+        while labels.max() + 1 > count:
+            log_odds = self.log_odds(pieces, adjacency, labels)
+            first, second = np.unravel_index(log_odds.argmax(), log_odds.shape)
+            labels = renumber(np.where(labels == second, first, labels))
+        return labels

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from transcriber import progress
-from transcriber.audio import Samples, normalize
+from transcriber.audio import RATE, Samples, normalize
 from transcriber.diarization.arrays import Floats, Indices, unit
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.filterbank import BANDS, HOP, WINDOW, filterbank
@@ -58,7 +58,8 @@ class Embedder:
                 features = filterbank(_speech(samples, pieces[index], length) * self.scale)
                 row[:] = np.resize(features - features.mean(axis=0), row.shape)
                 embeddings.narrowband[index] = _is_narrowband(features)
-                embeddings.seconds[index] = pieces[index].alone.sum() * FRAME_SECONDS
+                alone = pieces[index].alone.sum() * FRAME_SECONDS
+                embeddings.seconds[index] = min(alone, length * HOP / RATE)
             embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)[: len(indices)]))
 
         for done, _ in enumerate(in_parallel(run, batches, self.threads)):

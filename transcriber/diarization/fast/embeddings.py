@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transcriber.diarization.arrays import Floats, Indices, unit
+from transcriber.diarization.arrays import Floats, Indices, membership, renumber, unit
 
 # Tuned on the corpus's conversations.
 _NOISE_SECONDS = 0.8  # an embedding of this much speech is half voice and half noise
@@ -17,7 +17,7 @@ class Embeddings:
     """Speaker embeddings: one row for each piece, or for each cluster of pieces."""
 
     vectors: Floats  # a piece's has length 1, or 0 if it is too short; a cluster's is their mean
-    seconds: Floats  # of speech without overlap
+    seconds: Floats  # of speech without overlap that went through the network
     narrowband: Floats  # the share of those seconds that came through a telephone band
 
     def __len__(self) -> int:
@@ -33,14 +33,10 @@ class Embeddings:
 
     def grouped(self, labels: Indices) -> "Embeddings":
         """One row for each label, in the labels' order."""
-        found, rows = np.unique(labels, return_inverse=True)
+        rows = renumber(labels)
         seconds = np.bincount(rows, self.seconds).astype(float)
-        shares = self.seconds / np.maximum(seconds[rows], 1e-9)
-        vectors = np.zeros((len(found), self.vectors.shape[1]))
-        np.add.at(vectors, rows, self.vectors * shares[:, None])
-        return Embeddings(
-            vectors, seconds, np.bincount(rows, self.narrowband * shares).astype(float)
-        )
+        shares = membership(rows, self.seconds / np.maximum(seconds[rows], 1e-9))
+        return Embeddings(shares @ self.vectors, seconds, shares @ self.narrowband)
 
     def similarity(self, other: "Embeddings") -> Floats:
         """Cosine similarity, corrected for short speech and for bandwidth."""

@@ -1,0 +1,128 @@
+"""Fit the clustering's pair model on the tuning half, and show how wide its optimum is.
+
+The training pairs are those that the clustering itself decides on, so fitting and clustering
+alternate. A pair is one voice if both clusters hold mostly the same person.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment, minimize
+from scipy.special import expit, log_expit
+
+from benchmarks import results
+from benchmarks.bench import Bench, table
+from benchmarks.conversations import conversations
+from benchmarks.scoring import reference_spans
+from benchmarks.speaker_scores import right_counts
+from transcriber.diarization.arrays import Floats, Indices, membership
+from transcriber.diarization.fast import pair_model
+from transcriber.diarization.fast.adjacency import Adjacency
+from transcriber.diarization.fast.cluster import Clustering, surest_pairs
+from transcriber.diarization.fast.diarizer import EmbeddedSpeech
+from transcriber.diarization.fast.embeddings import Embeddings
+from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME
+from transcriber.transcript import RATE
+
+_START = dict.fromkeys(pair_model.WEIGHTS, 0.0) | {"similarity": 30, "long": -18, "short": 2}
+_ROUNDS = 3
+_RIDGE = 0.005
+_COST_SECONDS = 30  # a pair weighs the root of its smaller cluster's seconds, up to this many
+
+
+class Example:
+    """One conversation's pieces, with the seconds that each person has in each."""
+
+    def __init__(self, recording: Path, speech: EmbeddedSpeech) -> None:
+        self.embeddings, self.adjacency = speech.embeddings, Adjacency.between(speech.pieces)
+        self.counts = right_counts(recording)
+        spans = reference_spans(recording)
+        names = sorted({name for _, _, name in spans})
+        times = (np.arange(len(speech.activity)) * FRAME + FIRST_SAMPLE) / RATE
+        speaking = np.zeros((len(times), len(names)))
+        for start, end, name in spans:
+            speaking[(start <= times) & (times < end), names.index(name)] = FRAME / RATE
+        self.truth = np.array([speaking[p.start : p.end][p.alone].sum(0) for p in speech.pieces])
+
+
+@dataclass(frozen=True)
+class _Recorder(Clustering):
+    """Keeps the pairs that it merges, and each final cluster's best rejected partner."""
+
+    truth: dict[bytes, Floats] = field(default_factory=dict)  # by a piece's embedding
+    pairs: list[tuple[Floats, Floats, Floats]] = field(default_factory=list)
+
+    def log_odds(self, pieces: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
+        log_odds, clusters = super().log_odds(pieces, adjacency, labels), pieces.grouped(labels)
+        first, second = surest_pairs(log_odds)
+        if not len(first) and len(clusters) > 1:
+            partners = log_odds.argmax(axis=1)
+            first = np.flatnonzero(clusters.seconds <= clusters.seconds[partners])
+            second = partners[first]
+        truth = np.array([self.truth[vector.tobytes()] for vector in pieces.vectors])
+        people = (membership(labels, np.ones(len(labels))) @ truth).argmax(axis=1)
+        features = pair_model.features(clusters, *adjacency.grouped(labels), self.evidence_seconds)
+        seconds = np.minimum(clusters.seconds[first], clusters.seconds[second])
+        self.pairs.append((features[first, second], people[first] == people[second], seconds))
+        return log_odds
+
+
+def _regress(features: Floats, same: Floats, seconds: Floats) -> dict[str, float]:
+    costs = np.sqrt(np.minimum(seconds, _COST_SECONDS))
+    signed, costs = features * np.where(same, 1.0, -1.0)[:, None], costs / costs.mean()
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        margins = signed @ weights
+        gradient = 2 * _RIDGE * weights - (costs * expit(-margins)) @ signed
+        return float(_RIDGE * weights @ weights - costs @ log_expit(margins)), gradient
+
+    weights = minimize(loss, np.zeros(features.shape[1]), jac=True).x
+    return dict(zip(pair_model.WEIGHTS, weights.round(1).tolist(), strict=True))
+
+
+def fitted(examples: Sequence[Example], evidence_seconds: float) -> Clustering:
+    truth = {
+        vector.tobytes(): seconds
+        for one in examples
+        for vector, seconds in zip(one.embeddings.vectors, one.truth, strict=True)
+    }
+    recorder = _Recorder(_START, evidence_seconds=evidence_seconds, truth=truth)
+    for _ in range(_ROUNDS):
+        for one in examples:
+            recorder.labels(one.embeddings, one.adjacency, None)
+        weights = _regress(*map(np.concatenate, zip(*recorder.pairs, strict=True)))
+        recorder = replace(recorder, weights=weights, pairs=[])
+    return Clustering(recorder.weights, evidence_seconds=evidence_seconds)
+
+
+def score(clustering: Clustering, examples: Sequence[Example]) -> tuple[float, int, int]:
+    """The per cent of speech in the wrong cluster, and the counts that are too low and too high."""
+    right = total = low = high = 0
+    for one in examples:
+        labels = clustering.labels(one.embeddings, one.adjacency, None)
+        shared = membership(labels, np.ones(len(labels))) @ one.truth
+        right += shared[linear_sum_assignment(shared, maximize=True)].sum()
+        total += one.truth.max(axis=1).sum()
+        low, high = low + (len(shared) < one.counts.start), high + (len(shared) > one.counts[-1])
+    return float(100 * (1 - right / total)), low, high
+
+
+def fit(bench: Bench) -> None:
+    recordings = conversations(bench.corpus, "tuning")
+    examples = list(map(Example, recordings, results.embedded(recordings)))
+    scores = ["Confusion %", "Too few", f"Too many, of {len(examples)}"]
+    rows = []
+    for seconds in (2, 4, 8):
+        clustering = fitted(examples, seconds)
+        rows.append([seconds, *clustering.weights.values(), *score(clustering, examples)])
+    table("Fitted pair models", ["Evidence seconds", *pair_model.WEIGHTS, *scores], rows)
+    rows = []
+    for shift in (-0.06, -0.03, 0, 0.03, 0.06):
+        weights = pair_model.WEIGHTS.copy()
+        weights["long"] -= shift * weights["similarity"]
+        rows.append(
+            [-weights["long"] / weights["similarity"], *score(Clustering(weights), examples)]
+        )
+    table("The product's model, with its threshold moved", ["Similarity", *scores], rows)
