@@ -108,19 +108,8 @@ def _disturbed(bench: Bench, change: str, recordings: list[Path]) -> Iterator[Em
         if change in _ENCODINGS:
             codec, rate, suffix = _ENCODINGS[change]
             source, path = bench.wav(path), bench.scratch / f"encoded{suffix}"
-            command = [
-                "ffmpeg",
-                "-v",
-                "error",
-                "-y",
-                "-i",
-                source,
-                "-c:a",
-                codec,
-                "-b:a",
-                rate,
-                path,
-            ]
+            command = ["ffmpeg", "-v", "error", "-y", "-i", source]
+            command += ["-c:a", codec, "-b:a", rate, path]
             subprocess.run([str(part) for part in command], check=True)
         yield diarizer.embed(load_audio(path)[round(0.3 * RATE) if change == "shift" else 0 :])
 

@@ -3,6 +3,7 @@ from synthetic_voices import FakeEmbedder, FakeSegmenter, hum
 
 from transcriber import load_diarizer
 from transcriber.diarization.fast import diarizer as fast
+from transcriber.errors import OptionError
 
 MEETING = hum(*[("anna", 3), ("boris", 3), ("clara", 3)] * 3)
 
@@ -25,3 +26,10 @@ def test_each_turn_gets_its_voice_and_its_times(diarizer):
 @pytest.mark.parametrize("speakers", [1, 2])
 def test_a_known_count_is_obeyed(diarizer, speakers):
     assert len({one.cluster for one in diarizer.diarize(MEETING, speakers)}) == speakers
+
+
+def test_a_range_is_obeyed_and_checked(diarizer):
+    assert len({one.cluster for one in diarizer.diarize(MEETING, range(1, 3))}) == 2
+    for bad in (range(3), range(4, 2), range(1, 9, 2)):
+        with pytest.raises(OptionError, match="speakers"):
+            diarizer.diarize(MEETING, bad)
