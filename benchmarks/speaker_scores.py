@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.scoring import reference_spans
+from transcriber.diarization.arrays import Floats
 from transcriber.merge.sentences import ends_sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Turn
 
@@ -36,7 +37,8 @@ def _wrong_words(recording: Path, turns: Sequence[Turn]) -> Counter[str]:
     spans = reference_spans(recording)
     starts, ends, names = map(np.array, zip(*spans, strict=True))
     people = names[:, None] == np.unique(names)
-    words, matches = 0, defaultdict(lambda: np.zeros(people.shape[1]))
+    matches: dict[str | None, Floats] = defaultdict(lambda: np.zeros(people.shape[1]))
+    words = 0
     for turn in turns:
         for word in turn.words:
             middle = (word.start + word.end) / 2

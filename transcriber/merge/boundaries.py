@@ -59,6 +59,8 @@ def _choices(words: Sequence[Word], clusters: Sequence[int | None]) -> list[list
         before = clusters[run[0] - 1] if run[0] else None
         after = clusters[run[-1] + 1] if run[-1] + 1 < len(words) else None
         for index in run:
+            if index in (0, len(words) - 1):
+                continue  # a change moves between words, never off either end
             if before is not None and words[index].end - first.start <= _MAX_SHIFT:
                 choices[index].append(before)
             if after is not None and last.end - words[index].start <= _MAX_SHIFT:

@@ -16,10 +16,10 @@ from transcriber.diarization.fast.embeddings import Embeddings
 
 _SEED_SECONDS = 0.8  # shorter pieces are too noisy to shape a centroid, and are only assigned
 _BLOCK = 300  # pieces merged among themselves first, which keeps long recordings linear
-_PASSES = 2  # of merging and assigning; a third changed nothing
+_PASSES = 2  # of merging and assigning
 _FRAGMENT_SECONDS = 2.0  # a cluster with less is small, whatever `min_cluster_size` says
 _SMALL_PRIOR = 1.0  # log-odds added for a small cluster: most are outliers of a larger one
-_MAX_MARGIN = 8  # log-odds; `speakers` does not split what is this surely one voice
+_MAX_MARGIN = 6  # log-odds; `speakers` does not split what is this surely one voice
 
 
 def surest_pairs(log_odds: Floats) -> tuple[Indices, Indices]:
