@@ -11,6 +11,7 @@ from transcriber.files.naming import Target
 from transcriber.files.scan import looks_like_recording
 from transcriber.settings import Settings
 from transcriber_tasks.execution.executor import Executor
+from transcriber_tasks.execution.runner import revise_without_models
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
 
@@ -47,7 +48,9 @@ class Batch:
     def submit(self, targets: Sequence[Target]) -> None:
         """Load the models if need be, and start on these recordings. A failure sets `error`."""
         self._submitted.update(targets)
-        if usable := [target for target in targets if not target.problem]:
+        if usable := [
+            target for target in targets if not target.problem and target.work != "no model"
+        ]:
             _clear_leftovers(usable)
             self._console.start_progress(len(usable))
             try:
@@ -59,6 +62,8 @@ class Batch:
         for target in targets:
             if target.problem:
                 self._record(target, Outcome("failed", target.problem))
+            elif target.work == "no model" and not (self.error or self._cancelled):
+                self._record(target, revise_without_models(target, self._settings))
 
     def wait(self, target: Target) -> Outcome:
         """Report outcomes as they arrive, until this recording has one."""
@@ -98,16 +103,10 @@ class Batch:
 
     def _explain_skipped(self) -> None:
         self._console.say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
-        if self._settings.diarize:
-            plain = [t for t in self._skipped if t.existing and t.existing.lacks_speakers]
-            self._list_lacking("speakers", plain)
-        for kind in self._settings.formats:
-            if kind != "md":
-                self._list_lacking(kind, [t for t in self._skipped if not t.output(kind).exists()])
-
-    def _list_lacking(self, what: str, targets: list[Target]) -> None:
-        if targets:
-            self._console.say(f"Skipped, but without {what}: {_names([t.source for t in targets])}")
+        plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
+        if self._settings.diarize and plain:
+            self._console.say(f"Skipped, but without speakers: {_names(plain)}")
+            self._console.say("To add speakers and keep the text, add update=1 or --update.")
 
 
 def name_passed_over(others: Sequence[Path], console: Console) -> None:

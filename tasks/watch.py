@@ -2,12 +2,15 @@
 
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from transcriber.errors import TranscriberError
 from transcriber.files.locks import is_locked
 from transcriber.files.naming import Target, plan
 from transcriber.files.scan import Stamp, stamp
+from transcriber.revision import with_work
+from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.outcome import Outcome
@@ -26,7 +29,7 @@ class Watcher:
         self._paths, self._settings = request.paths, request.settings
         self._console = Console()
         self._executor = create_executor(request.settings, request.workers, self._console)
-        self._arrivals = Arrivals(request.settings.force)
+        self._arrivals = Arrivals(request.settings)
         self._batch: Batch | None = None
         self._others: set[Path] = set()  # files that are not taken for recordings
 
@@ -77,8 +80,9 @@ class Watcher:
 class Arrivals:
     """Decides which recordings are due, from what earlier polls saw and did."""
 
-    def __init__(self, force: bool = False) -> None:
-        self._force = force
+    def __init__(self, settings: Settings) -> None:
+        self._first_settings = settings
+        self._later_settings = replace(settings, force=False, update=False)
         self._seen: dict[Path, tuple[Stamp, float]] = {}  # with the time at which it was first seen
         self._failed: dict[Path, tuple[Stamp, Stamp]] = {}  # recording and Markdown at that time
         self._tried: set[Path] = set()
@@ -86,11 +90,20 @@ class Arrivals:
     def due(self, targets: list[Target], now: float) -> list[Target]:
         return [
             target
-            for target in targets
-            if not target.is_finished or (self._force and target.source not in self._tried)
+            for target in map(self._with_work, targets)
+            if target.work != "nothing"
             if self._is_ready(target, now)
             if target.problem or not is_locked(target.markdown)
         ]
+
+    def _with_work(self, target: Target) -> Target:
+        """`force` and `update` apply to a recording once."""
+        if target.source in self._tried:
+            return with_work(target, self._later_settings)
+        target = with_work(target, self._first_settings)
+        if target.work == "nothing":
+            self._tried.add(target.source)
+        return target
 
     def record(self, target: Target, outcome: Outcome) -> None:
         seen, _ = self._seen.pop(target.source)

@@ -11,6 +11,7 @@ from doit.exceptions import InvalidDodoFile, TaskFailed
 
 from transcriber.errors import OptionError
 from transcriber.files.naming import Target, plan
+from transcriber.revision import with_work
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.invocation import (
@@ -107,7 +108,7 @@ class TranscribeGraph:
         self._settings, self._invocation = request.settings, invocation
         self._others: list[Path] = []
         targets = plan(request.paths, request.settings, self._others.append)
-        self._targets = {_subtask_name(target): target for target in targets}
+        self._targets = {_subtask_name(t): with_work(t, request.settings) for t in targets}
         console = self._console = Console(captured=invocation.reports_json)
         self._executor = create_executor(request.settings, request.workers, console)
         self._batch = Batch(request.settings, self._executor, console)
@@ -120,32 +121,32 @@ class TranscribeGraph:
             "basename": _SETUP,
             "doc": "Load the models, if any recording needs them.",
             "actions": [self._set_up],
-            "uptodate": [all(map(self._is_finished, self._targets.values()))],
+            "uptodate": [all(map(self._is_up_to_date, self._targets.values()))],
             **SELF_REPORTING,
         }
         common = {"params": [FORCE_FLAG], **SELF_REPORTING}
         yield {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP], **common}
         for name, target in self._targets.items():
-            finished = self._is_finished(target)
-            formats = () if target.problem else ("md",) if finished else self._settings.formats
+            up_to_date = self._is_up_to_date(target)
+            formats = () if target.problem else ("md",) if up_to_date else self._settings.formats
             yield {
                 "name": name,
                 "actions": [(self._transcribe, [target])],
                 "targets": [display_path(target.output(kind)) for kind in formats],
-                "uptodate": [_Finished(target, self._settings.force)],
-                "task_dep": [] if finished else [_SETUP],
+                "uptodate": [_UpToDate(target)],
+                "task_dep": [] if up_to_date else [_SETUP],
                 **common,
             }
 
-    def _is_finished(self, target: Target) -> bool:
-        return _Finished(target, self._settings.force)()
+    def _is_up_to_date(self, target: Target) -> bool:
+        return _UpToDate(target)()
 
-    def _selected(self, finished: bool) -> list[Target]:
+    def _selected(self, up_to_date: bool) -> list[Target]:
         return [
             target
             for name, target in self._targets.items()
             if f"transcribe:{name}" in self._invocation.selected
-            and self._is_finished(target) == finished
+            and self._is_up_to_date(target) == up_to_date
         ]
 
     def _set_up(self) -> TaskFailed | None:
@@ -153,7 +154,7 @@ class TranscribeGraph:
         with self._start_lock:
             if not self._started:
                 self._started = True
-                self._batch.submit(self._selected(finished=False))
+                self._batch.submit(self._selected(up_to_date=False))
         return TaskFailed(self._batch.error, report=False) if self._batch.error else None
 
     def _transcribe(self, target: Target) -> TaskFailed | None:
@@ -164,7 +165,7 @@ class TranscribeGraph:
     def _finalize(self) -> int:
         self._batch.cancel()
         self._executor.close()
-        self._batch.skip(self._selected(finished=True))
+        self._batch.skip(self._selected(up_to_date=True))
         is_selected = "transcribe" in self._invocation.selected or not self._batch.is_empty
         if is_selected and not self._invocation.reports_json:  # nothing may follow the JSON
             self._batch.summarize()
@@ -173,19 +174,22 @@ class TranscribeGraph:
 
 
 @dataclass(frozen=True, repr=False)
-class _Finished:
+class _UpToDate:
     """A subtask's `uptodate` check. `doit info` prints it when it is false."""
 
     target: Target
-    force: bool
 
     def __call__(self) -> bool:
-        return self.target.is_finished and not self.force
+        return self.target.work == "nothing"
 
     def __repr__(self) -> str:
-        state = "is not of this recording" if self.target.existing else "is not written yet"
-        missing = f"{display_path(self.target.markdown)} {state}"
-        return self.target.problem or ("force was given" if self.force else missing)
+        target, name = self.target, display_path(self.target.markdown)
+        if target.work != "transcribe":
+            return f"{name} is to be updated, or a format is missing or older than it"
+        if target.is_finished:
+            return "force was given"
+        state = "is not of this recording" if target.existing else "is not written yet"
+        return target.problem or f"{name} {state}"
 
 
 def _subtask_name(target: Target) -> str:

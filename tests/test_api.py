@@ -1,7 +1,7 @@
 from transcriber import Options
 from transcriber.settings import OPTIONS
 
-COMMAND_ONLY = {"force", "verbose", "formats", "output_dir", "scheduler"}
+COMMAND_ONLY = {"force", "update", "verbose", "formats", "output_dir", "scheduler"}
 
 
 def test_every_option_of_the_api_is_typed_and_documented():

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from transcriber.api import Options, Transcriber, load_diarizer, transcribe
     from transcriber.audio import load_audio
     from transcriber.errors import TranscriberError
-    from transcriber.render import to_text
+    from transcriber.render import to_bytes, to_text
 
 __all__ = [
     "Options",
@@ -21,6 +21,7 @@ __all__ = [
     "TranscriberError",
     "load_audio",
     "load_diarizer",
+    "to_bytes",
     "to_text",
     "transcribe",
 ]
@@ -30,5 +31,10 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `--help` and a rerun load no numeric library."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = {"load_audio": "audio", "to_text": "render", "TranscriberError": "errors"}
+    modules = {
+        "load_audio": "audio",
+        "to_text": "render",
+        "to_bytes": "render",
+        "TranscriberError": "errors",
+    }
     return getattr(import_module(f"transcriber.{modules.get(name, 'api')}"), name)

@@ -17,7 +17,7 @@ class Options(TypedDict, total=False):
     Attributes:
         diarize: Label speakers. Off by default.
         speakers: The known number of voices. Implies `diarize`.
-        voices: A folder of samples that name people. Implies `diarize`.
+        voices: Samples in a folder, or transcripts, that name people. Implies `diarize`.
         threads: The CPU budget. 0, the default, leaves each library its own setting.
         model: "auto" (the default), or a speech model's name, hub id or folder.
         engine: What runs the model. By default the model decides.

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from transcriber import asr, diarization, progress
@@ -14,8 +15,8 @@ from transcriber.errors import ModelError, describe
 from transcriber.merge.crosstalk import without_crosstalk
 from transcriber.merge.replacements import replace_phrases
 from transcriber.merge.speakers import plain_turns, speaker_turns
-from transcriber.settings import Settings
-from transcriber.transcript import Notice, Transcript
+from transcriber.settings import TIMED_FORMATS, Settings
+from transcriber.transcript import RATE, Notice, Transcript, Turn
 
 
 @dataclass
@@ -62,16 +63,27 @@ def _step(name: str, *results: Result) -> Iterator[None]:
 class Pipeline:
     """Holds the loaded models, and takes recordings through the steps."""
 
-    def __init__(self, settings: Settings) -> None:
-        """Load the models and check that they can do the job, before any audio is read."""
+    def __init__(self, settings: Settings, recognizer: bool = True) -> None:
+        """Load the models and check that they can do the job, before any audio is read.
+
+        Without `recognizer`, the speech model is left until something needs it.
+        """
         self.settings = settings
-        self.recognizer = asr.Recognizer(settings)
-        if not self.recognizer.has_word_times and (settings.diarize or settings.formats != ("md",)):
-            raise ModelError(
-                f"{self.recognizer.name} gives no word times, which speakers and formats "
-                "other than md need. model=auto and model=small give them."
-            )
+        self.notes = self.recognizer.notes if recognizer else []
         self.diarizer = diarization.create_diarizer(settings) if settings.diarize else None
+
+    @cached_property
+    def recognizer(self) -> asr.Recognizer:
+        settings = self.settings
+        recognizer = asr.Recognizer(settings)
+        if not recognizer.has_word_times and (
+            settings.diarize or TIMED_FORMATS & {*settings.formats}
+        ):
+            raise ModelError(
+                f"{recognizer.name} gives no word times, which speakers and formats "
+                "other than md, txt and docx need. model=auto and model=small give them."
+            )
+        return recognizer
 
     def run(
         self, sources: Sequence[Path], after_read: Callable[[Path], None] = lambda source: None
@@ -94,6 +106,26 @@ class Pipeline:
                     result.transcript = self.merge(job)
             del job  # frees the audio, as the caller may keep this generator for long
             yield result
+
+    def word_times(self, source: Path) -> Transcript:
+        """Recognise a recording whose text is known already, to time it."""
+        job = self.read(source)
+        self.recognize([job])
+        return self.merge(job)
+
+    def label(self, source: Path, turns: Sequence[Turn]) -> tuple[list[Turn], list[Notice]]:
+        """Find the speakers of words that have their times, without recognition."""
+        job = self.read(source)
+        job.recognitions = [asr.Recognition() for _ in job.audio.channels]
+        for turn in turns:  # a transcript does not say which channel a turn came from
+            span = slice(round(turn.start * RATE), round(turn.end * RATE))
+            levels = [abs(channel[span]).sum(dtype="float32") for channel in job.audio.channels]
+            job.recognitions[levels.index(max(levels))].words += turn.words
+        channels = [sorted(found.words, key=lambda word: word.start) for found in job.recognitions]
+        self.diarize(job)
+        if not job.diarizations:
+            return [], [notice for notice in job.warnings if notice.kind == "no_speakers"]
+        return speaker_turns(channels, job.diarizations, job.audio.duration, self.settings.speakers)
 
     def _read_step(
         self, source: Path, after_read: Callable[[Path], None]

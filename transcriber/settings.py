@@ -14,7 +14,8 @@ import tomli
 
 from transcriber.errors import OptionError
 
-FORMATS = ("md", "srt", "vtt", "json", "rttm", "html")
+FORMATS = ("md", "srt", "vtt", "json", "rttm", "html", "txt", "docx")
+TIMED_FORMATS = frozenset({"srt", "vtt", "json", "rttm", "html"})  # these need word times
 CONFIG_NAME = ".transcriber.toml"
 _COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
 _BACKSLASH_ADVICE = "in a config file, put text that has backslashes in 'single quotes'"
@@ -123,8 +124,11 @@ class Settings:
 
     diarize: bool = _option(False, switch, "label speakers", "command line")
     speakers: int | None = _option(None, _whole(1), "known number of voices")
-    voices: Path | None = _option(None, _path, "folder of samples that name people")
+    voices: Path | None = _option(None, _path, "samples, or transcripts, that name people")
     force: bool = _option(False, switch, "redo finished transcripts", "command line")
+    update: bool = _option(
+        False, switch, "add speakers, names and replacements to finished ones", "command line"
+    )
     verbose: bool = _option(False, switch, "print counts and the time of each pass")
     threads: int = _option(0, _whole(0), "CPU budget; 0 leaves it to the libraries")
     model: str = _option("auto", _text, "auto, or a model's name, hub id or folder")
@@ -235,13 +239,19 @@ def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Set
                 raise OptionError(f"{name} needs diarization, but diarize is off")
             del values[name]  # the command line overrules the config file
     settings = Settings(**values)
+    if settings.force and settings.update:
+        raise OptionError("force redoes a transcript and update keeps its text: give one of them")
     if "rttm" in settings.formats and not settings.diarize:
         raise OptionError("formats=rttm lists speakers, so it needs diarize=1")
-    if settings.voices and not settings.voices.is_dir():
-        raise OptionError(f"voices={settings.voices} is not a folder")
+    if settings.voices and not (settings.voices.is_dir() or _is_markdown(settings.voices)):
+        raise OptionError(f"voices={settings.voices} is not a folder or a Markdown transcript")
     if settings.diarize and settings.diarizer == "sherpa":
         _check_sherpa(settings)
     return settings
+
+
+def _is_markdown(path: Path) -> bool:
+    return path.suffix.lower() == ".md" and path.is_file()
 
 
 def _check_sherpa(settings: Settings) -> None:

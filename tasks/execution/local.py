@@ -40,7 +40,7 @@ class LocalExecutor:
             if targets:
                 del self._workers[useful_workers(durations) :]
             self._threads = ThreadPoolExecutor(len(self._workers))
-            self._load_models(self._threads)
+            self._load_models(self._threads, _needs_recognizer(targets))
         self._folders |= {target.markdown.parent for target in targets}
         for group in group_recordings(durations, len(self._workers)):
             self._threads.submit(self._run_on_idle_worker, group)
@@ -58,7 +58,7 @@ class LocalExecutor:
         for folder in self._folders:
             clear_leftovers(folder)
 
-    def _load_models(self, threads: ThreadPoolExecutor) -> None:
+    def _load_models(self, threads: ThreadPoolExecutor, recognizer: bool) -> None:
         count = len(self._workers)
         share, spare = divmod(cores(self._settings.threads), count)
         budgets = [share + (index < spare) for index in range(count)]
@@ -69,7 +69,7 @@ class LocalExecutor:
         def load(worker: Worker, budget: int) -> list[str]:
             settings = replace(self._settings, threads=budget)
             self._idle.put((worker, settings))
-            return worker.load(settings, listener)
+            return worker.load(settings, recognizer, listener)
 
         notes, *_ = threads.map(load, self._workers, budgets)
         self._console.clear_progress("")
@@ -89,7 +89,7 @@ class LocalExecutor:
             self._console.progress(display_path(remaining[0].source), stage, fraction)
 
         try:
-            worker.load(settings, listener)
+            worker.load(settings, _needs_recognizer(group), listener)
             for outcome in worker.run(group, listener):
                 self._outcomes.put((remaining.pop(0), outcome))
         except Exception as error:
@@ -98,3 +98,8 @@ class LocalExecutor:
                     self._run(worker, settings, [target])
                 else:
                     self._outcomes.put((target, Outcome("failed", describe(error))))
+
+
+def _needs_recognizer(targets: Sequence[Target]) -> bool:
+    """With no recording yet, as when watching, it will be needed."""
+    return {target.work for target in targets} != {"diarizer"}

@@ -48,9 +48,9 @@ class Worker:
     def probe_durations(self, targets: Sequence[Target]) -> dict[Target, float]:
         return self._call(lambda stage, fraction: None, probe_durations, targets)
 
-    def load(self, settings: Settings, listener: progress.Listener) -> list[str]:
+    def load(self, settings: Settings, recognizer: bool, listener: progress.Listener) -> list[str]:
         """Load the models, unless they are loaded. Returns notes for the user."""
-        return self._call(listener, _load, settings)
+        return self._call(listener, _load, settings, recognizer)
 
     def run(self, targets: Sequence[Target], listener: progress.Listener) -> Iterator[Outcome]:
         """The outcome of each recording, in order."""
@@ -170,11 +170,11 @@ def _run_in_child(function: Callable[..., Result], *arguments: Any) -> Result:
         raise TranscriberError(describe(error)) from None
 
 
-def _load(settings: Settings) -> list[str]:
+def _load(settings: Settings, recognizer: bool) -> list[str]:
     from transcriber_tasks.execution.runner import RecordingRunner
 
     global _runner
-    _runner = _runner or RecordingRunner(settings)
+    _runner = _runner or RecordingRunner(settings, recognizer)
     return _runner.notes
 
 

@@ -2,6 +2,7 @@ from tones import PITCHES, beeps, log
 
 from transcriber.diarization import Diarization, Diarizer
 from transcriber.errors import ModelError
+from transcriber.files.voices import find_voices
 from transcriber.transcript import Interval
 
 
@@ -10,6 +11,8 @@ class FastDiarizer(Diarizer):
         log("load diarizer", threads=settings.threads)
         if settings.embedding == "missing":
             raise ModelError("cannot download the embedding")
+        sources = find_voices(settings.voices) if settings.voices else []
+        self.names = {-PITCHES[name.lower()]: name for source in sources for name in source.people}
 
     def analyse(self, samples, speakers):
         log("diarize", speakers=speakers)
@@ -23,4 +26,4 @@ class FastDiarizer(Diarizer):
         ]
         # Anna overlaps all of Clara's speech, so only `dominant` gives Clara her words.
         overlaps = [Interval(s, e + 0.1, -PITCHES["anna"]) for v, s, e in heard if v == "clara"]
-        return Diarization(intervals + overlaps, intervals)
+        return Diarization(intervals + overlaps, intervals, self.names)

@@ -1,8 +1,10 @@
 import html
+import io
 import json
 from dataclasses import replace
 from datetime import datetime
 
+import docx
 import pytest
 import srt
 import webvtt
@@ -12,8 +14,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from pyannote.database.util import load_rttm
 
-from transcriber import to_text
-from transcriber.transcript import Notice
+from transcriber import to_bytes, to_text
+from transcriber.transcript import Notice, Word
 
 HOSTILE = st.lists(
     st.sampled_from(
@@ -133,3 +135,27 @@ def test_json():
     assert data["words"][-1] == {"start": 50, "end": 50.5, "speaker": "Speaker ?", "text": " Hm."}
     assert [turn["text"] for turn in data["turns"]] == [turn.text for turn in MEETING.turns]
     assert (data["warnings"][0]["start"], data["warnings"][0]["end"]) == (61.5, 70)
+
+
+def test_json_has_a_words_log_probability_if_it_is_known():
+    talk = transcript((None, [Word(" sure", 0, 1), Word(" unsure", 1, 2, -1.23456)]))
+    words = json.loads(to_text(talk, "json"))["words"]
+    assert [word.get("log_probability") for word in words] == [None, -1.235]
+
+
+def test_txt():
+    text = to_text(MEETING, "txt")
+    assert text.startswith("Transcript: stand up.mp4\n\nDate: 20")
+    assert "\nSpeakers: 2\nWarning: Text may be missing from 01:01 to 01:10.\n\n" in text
+    assert text.endswith("\n\n[00:40] Анна К: R&D says 2 < 3.\n\n[00:50] Speaker ?: Hm.\n")
+
+
+def test_docx_has_bold_names_no_author_and_any_text():
+    talk = transcript(("<A>", say("R&D \x00 \uffff *x*", 61)))
+    document = docx.Document(io.BytesIO(to_bytes(talk, "docx")))
+    title, header, turn, _ = document.paragraphs
+    assert (title.text, title.style.name) == ("Transcript: talk.mp4", "Title")
+    assert "Duration: 10:00" in header.text
+    assert turn.text == "[01:01]\t<A>: R&D \ufffd \ufffd *x*"
+    assert [run.text for run in turn.runs if run.bold] == ["<A>: "]
+    assert document.core_properties.author == ""

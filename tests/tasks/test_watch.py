@@ -20,7 +20,7 @@ class Watched:
     def __init__(self, path):
         self.recording, self.markdown = path / "talk.wav", path / "talk-transcript.md"
         self.recording.write_bytes(b"1")
-        self.arrivals, self.now = Arrivals(), 0.0
+        self.arrivals, self.now = Arrivals(Settings()), 0.0
 
     def poll(self):
         self.now += QUIET_SECONDS
@@ -59,7 +59,7 @@ def test_a_recording_is_due_again_if_it_is_replaced_or_its_transcript_deleted(wa
 
 def test_force_redoes_a_recording_once(watched):
     watched.transcribe()
-    watched.arrivals = Arrivals(force=True)
+    watched.arrivals = Arrivals(Settings(force=True))
     watched.transcribe()
     assert not watched.settle()
 

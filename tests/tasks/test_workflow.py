@@ -57,15 +57,16 @@ def test_a_rerun_skips_imports_nothing_heavy_and_says_what_is_lacking(project):
     project.doit()
     before = project.read("talk")
     profile = {"PYTHONPROFILEIMPORTTIME": "1"}
-    status, output = project.doit("force=0", "diarize=1", "formats=srt", environment=profile)
+    status, output = project.doit("force=0", "diarize=1", "formats=txt", environment=profile)
     assert (status, project.read("talk"), len(project.events("load engine"))) == (0, before, 1)
     imported = {line.split("|")[-1].strip() for line in output.splitlines()}
     assert "doit" in imported
     assert not imported & {"numpy", "av", "ctranslate2", "huggingface_hub", "distributed", "dask"}
+    assert "wrote talk-transcript.txt" in output
+    output = project.doit("diarize=1", "formats=txt")[1]
     assert "0 done, 1 skipped" in output
     assert "force=1" in output
     assert "without speakers: recordings/talk.wav" in output
-    assert "without srt: recordings/talk.wav" in output
 
 
 # name: audio, degraded, in the file, not in the file, on the console

@@ -36,15 +36,17 @@ def time_of(status: os.stat_result) -> int:
     return status.st_mtime_ns // 1000 % 2**32
 
 
-def has_length(path: Path, whole_seconds: float) -> bool:
-    """For transcripts without a fingerprint. Their header's duration is cut to whole seconds."""
+def agrees(seconds: float, stated: float) -> bool:
+    """Whether a length is the one that a header states, which is cut to whole seconds."""
+    return -_LENGTH_ERROR <= seconds - stated < 1 + _LENGTH_ERROR
+
+
+def has_length(path: Path, stated: float) -> bool:
+    """For transcripts without a fingerprint."""
     from transcriber.audio import decode, probe_duration
 
-    def agrees(seconds: float) -> bool:
-        return -_LENGTH_ERROR <= seconds - whole_seconds < 1 + _LENGTH_ERROR
-
-    try:  # a container's stated length can be an estimate, or that of its video
-        return agrees(probe_duration(path)) or agrees(decode(path).duration)
+    try:  # a container's own figure can be an estimate, or that of its video
+        return agrees(probe_duration(path), stated) or agrees(decode(path).duration, stated)
     except RecordingError:
         return False
 

@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from transcriber.files.header import Header, read_header
-from transcriber.files.scan import is_recording, recordings_in
+from transcriber.files.scan import TRANSCRIPT_ENDING, is_recording, recordings_in
 from transcriber.files.status import is_transcript_of
+from transcriber.files.voices import speaker_transcripts
 from transcriber.render.markdown import relative_source
 from transcriber.render.text import printable
 from transcriber.settings import Settings
 
-_ENDING = "-transcript.md"
+# What a run has to do. The last three revise a finished transcript, and name what that takes.
+Work = Literal["nothing", "transcribe", "recognizer", "diarizer", "no model"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Target:
     existing: Header | None = None  # of the file that was there when the run was planned
     problem: str = ""  # why it cannot be transcribed
     is_finished: bool = False  # that file is a transcript of this recording
+    work: Work = "transcribe"
 
     def output(self, extension: str) -> Path:
         return self.markdown.with_suffix(f".{extension}")
@@ -46,8 +50,9 @@ def plan(
         if os.path.isdir(given):  # noqa: PTH112  Path's own raises on a locked folder
             root = given.resolve()
             found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)), on_other)
-            if voices := settings.voices and settings.voices.resolve():
-                found = [path for path in found if root == voices or voices not in path.parents]
+            voices = settings.voices and settings.voices.resolve()
+            if voices and root in voices.parents and not speaker_transcripts(voices):  # samples
+                found = [path for path in found if voices not in path.parents]
         elif os.path.lexists(given):
             root, found = given.parent, [given]
         else:
@@ -77,7 +82,7 @@ def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
 
     def choose(source: Path, folder: Path) -> Path:
         def named(stem: str) -> Path:
-            return folder / f"{stem}{_ENDING}"
+            return folder / f"{stem}{TRANSCRIPT_ENDING}"
 
         def is_titled(path: Path, recording: Path) -> bool:
             return (found := header(path)) is not None and found.title == printable(recording.name)
@@ -138,7 +143,7 @@ def _stems(title: str) -> tuple[str, ...]:
 def _owner(markdown: Path, header: Header) -> Path | None:
     """The recording that a transcript says it is of, if it exists and the names match."""
     owner = markdown.parent / (header.source or header.title)
-    name_matches = _fold(markdown.name.removesuffix(_ENDING)) in _stems(owner.name)
+    name_matches = _fold(markdown.name.removesuffix(TRANSCRIPT_ENDING)) in _stems(owner.name)
     return owner if name_matches and os.path.isfile(owner) else None  # noqa: PTH113
 
 

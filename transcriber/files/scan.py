@@ -2,10 +2,12 @@
 
 import mimetypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 Stamp = tuple[int, int] | None  # size and modification time; None if there is no such file
+
+TRANSCRIPT_ENDING = "-transcript.md"
 
 _KINDS = (
     "wav wave bwf rf64 w64 aif aiff aifc caf au snd voc sph flac wv ape tta tak shn dsf dff "
@@ -38,23 +40,29 @@ def looks_like_recording(path: Path) -> bool:
         return False
 
 
-def recordings_in(
-    folder: Path,
-    on_error: Callable[[OSError], None] | None = None,
-    on_other: Callable[[Path], None] | None = None,
-) -> list[Path]:
-    found, seen = [], set()
+def files_in(folder: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
+    """Every file, in order of name, but none in a hidden folder."""
+    seen = set()
     for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # a link to a folder already visited
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if is_recording(name):
-                found.append(Path(parent, name))
-            elif on_other and "-transcript." not in name:
-                on_other(Path(parent, name))
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def recordings_in(
+    folder: Path,
+    on_error: Callable[[OSError], None] | None = None,
+    on_other: Callable[[Path], None] | None = None,
+) -> list[Path]:
+    found = []
+    for path in files_in(folder, on_error):
+        if is_recording(path.name):
+            found.append(path)
+        elif on_other and "-transcript." not in path.name:
+            on_other(path)
     return found
 
 

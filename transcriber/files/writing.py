@@ -13,9 +13,6 @@ from transcriber.files.header import is_unedited, without_checksums
 from transcriber.files.locks import draft_path
 from transcriber.files.marks import is_marked, mark
 from transcriber.files.naming import Target
-from transcriber.settings import FORMATS
-
-_LEAST_SHARED_WORDS = 0.8  # of the Markdown's, in a file that was made from it
 
 
 def write_files(target: Target, contents: Mapping[str, bytes]) -> dict[Path, Path]:
@@ -49,28 +46,6 @@ def check_writable(path: Path) -> None:
             raise RecordingError(f"cannot write {path} (it is a folder, or read-only)")
     except OSError as error:
         raise RecordingError(f"cannot write {path} ({error.strerror})") from None
-
-
-def derived_formats(target: Target) -> list[str]:
-    """The formats that we wrote beside the Markdown, and that must be redone with it."""
-    paths = {kind: target.output(kind) for kind in FORMATS if kind != "md"}
-    return [
-        kind
-        for kind, path in paths.items()
-        if os.access(path, os.R_OK | os.W_OK) and path.is_file()
-        if is_marked(path) or _repeats_text(path, target.markdown)
-    ]
-
-
-def _repeats_text(path: Path, markdown: Path) -> bool:
-    """Finds our files that have no mark: those that were copied, or written by version 0.1."""
-    if not os.access(markdown, os.R_OK):
-        return False
-    spoken = markdown.read_text("utf-8", "replace").partition("\n---\n")[2]
-    ours, theirs = (
-        set(re.findall(r"[^\W\d_]+", text)) for text in (spoken, path.read_text("utf-8", "replace"))
-    )
-    return len(ours & theirs) > _LEAST_SHARED_WORDS * len(ours)
 
 
 def _write_draft(draft: Path, content: bytes, place: Path) -> None:

@@ -1,9 +1,9 @@
-"""A transcript -> the text of one file. Pure."""
+"""A transcript -> the content of one file. Pure."""
 
 from pathlib import Path
 
 from transcriber.errors import OptionError
-from transcriber.render import data, markdown, page, subtitles
+from transcriber.render import data, markdown, page, prose, subtitles
 from transcriber.transcript import Transcript
 
 
@@ -12,7 +12,7 @@ def to_text(transcript: Transcript, format: str = "md", folder: str | Path | Non
 
     Args:
         transcript: What `transcribe` returned.
-        format: One of md, srt, vtt, json, rttm and html.
+        format: One of md, txt, srt, vtt, json, rttm and html. For docx, use `to_bytes`.
         folder: Where the file will be saved, if that is not beside the recording.
 
     Returns:
@@ -32,4 +32,15 @@ def to_text(transcript: Transcript, format: str = "md", folder: str | Path | Non
             return data.as_json(transcript)
         case "rttm":
             return data.as_rttm(transcript)
+        case "txt":
+            return prose.txt(transcript)
+        case "docx":
+            raise OptionError("docx is not text; use to_bytes")
     raise OptionError(f"unknown format {format}")
+
+
+def to_bytes(transcript: Transcript, format: str = "md", folder: str | Path | None = None) -> bytes:
+    """Like `to_text`, but gives the file's bytes, and also takes docx. Text is UTF-8."""
+    if format == "docx":
+        return prose.docx(transcript)
+    return to_text(transcript, format, folder).encode()

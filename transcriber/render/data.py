@@ -14,6 +14,10 @@ def as_json(transcript: Transcript) -> str:
         times = {"start": round(item.start, 3), "end": round(item.end, 3)}
         return times | {"speaker": speaker and printable(speaker), "text": item.text}
 
+    def word_entry(word: Word, speaker: str | None) -> dict[str, object]:
+        score = round(word.log_probability, 3)
+        return entry(word, speaker) | ({"log_probability": score} if score else {})
+
     turns = transcript.turns
     words = sorted(((w, t.speaker) for t in turns for w in t.words), key=lambda pair: pair[0].start)
     document = {
@@ -33,7 +37,7 @@ def as_json(transcript: Transcript) -> str:
             for notice in transcript.warnings
         ],
         "turns": [entry(turn, turn.speaker) for turn in turns],
-        "words": [entry(word, speaker) for word, speaker in words],
+        "words": [word_entry(word, speaker) for word, speaker in words],
     }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 

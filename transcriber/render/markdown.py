@@ -2,7 +2,9 @@
 
 import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from transcriber.render.text import clock, needs_hours, printable, sentence
 from transcriber.transcript import Transcript, Turn
@@ -21,6 +23,23 @@ MARKUP = "|".join(
         r"(?<= )#(?=#* *$)",
     ]
 )
+
+
+@dataclass(frozen=True)
+class Note:
+    """A block of text that a person added to the Markdown."""
+
+    kind: Literal["heading", "item", "text"]
+    text: str
+
+
+@dataclass(frozen=True)
+class SavedTranscript(Transcript):
+    """A transcript that was read from its Markdown, with what only that file has."""
+
+    markdown: str = ""
+    typed_facts: dict[str, str] = field(default_factory=dict)
+    notes: dict[int, list[Note]] = field(default_factory=dict)  # by the turn that they precede
 
 
 def escape(text: str) -> str:
@@ -68,17 +87,26 @@ def stamp(turn: Turn, duration: float) -> str:
     return f"[{clock(turn.start, hours, 2)} - {clock(turn.end, hours, 2)}]"
 
 
+def opening(turn: Turn, duration: float) -> str:
+    """All that precedes a turn's text."""
+    return f"{stamp(turn, duration)} " + (f"{escape(turn.speaker)}: " if turn.speaker else "")
+
+
+def entry(key: str, value: str) -> str:
+    """A line of the header."""
+    return f"- **{key}**: {escape(value)}"
+
+
 def render(transcript: Transcript, link: str) -> str:
+    if isinstance(transcript, SavedTranscript):
+        return transcript.markdown
     entries = [*facts(transcript, link).items()]
     entries += [
         ("Warning", sentence(notice, transcript.duration)) for notice in transcript.warnings
     ]
     paragraphs = [
-        f"{stamp(turn, transcript.duration)} "
-        + (f"{escape(turn.speaker)}: " if turn.speaker else "")
-        + escape(turn.text)
-        for turn in transcript.turns
+        opening(turn, transcript.duration) + escape(turn.text) for turn in transcript.turns
     ]
     title = f"# Transcript: {escape(transcript.source.name)}"
-    header = "\n".join(f"- **{key}**: {escape(value)}" for key, value in entries)
+    header = "\n".join(entry(key, value) for key, value in entries)
     return "\n\n".join([title, header, "---", *(paragraphs or [NO_SPEECH])]) + "\n"

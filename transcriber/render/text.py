@@ -8,7 +8,7 @@ from transcriber.transcript import Notice
 CLOCK = r"(?:\d+:)?\d+:\d\d(?:[.,]\d+)?"  # what `clock` writes, and what people type
 _BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
 # Control codes, overrides of reading direction, and the bytes of a name that was not valid text.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,190 @@
+"""Reading a Markdown transcript back, and aligning it to the word times."""
+
+import random
+import re
+import tempfile
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pytest
+from helpers import say, transcript
+from hypothesis import given
+from hypothesis import strategies as st
+
+from transcriber import to_text
+from transcriber.files.reading import read_json, read_markdown, read_transcript
+from transcriber.render.text import clock
+from transcriber.transcript import Notice, Transcript, Turn, Word
+
+TALK = transcript(
+    ("Speaker 1", say("We do not deploy on their side. It is too slow.", 1.5)),
+    ("Speaker 2", say("Yes, well.", 7.5)),
+    ("Speaker 1", say("So cooper netties runs the updates for us.", 9)),
+    ("Speaker 2", say("Rolling them out is easier for me.", 20)),
+)
+
+
+def afresh(saved):
+    """Without the text that it was read from, so that it has to be rendered."""
+    return Transcript(*(getattr(saved, field.name) for field in fields(Transcript)))
+
+
+def read(markdown, talk=TALK):
+    return read_transcript(markdown, talk.source, talk)
+
+
+def edited(*changes, talk=TALK):
+    markdown = to_text(talk)
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        assert old in markdown
+        markdown = markdown.replace(old, new)
+    return read(markdown, talk)
+
+
+def summary(saved):
+    return [(turn.speaker, turn.start, turn.text) for turn in saved.turns]
+
+
+def times(saved):
+    return {word.text.strip(): (word.start, word.end) for word in saved.words}
+
+
+PARTS = [*"*_`~\\<>&;[]()!#|-:.a1Я你好", "<b>", "&amp;", "](x)", "**", "<!--", "-->", "Anna:"]
+WORD = st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map("".join)
+
+
+@st.composite
+def transcripts(draw):
+    names = st.sampled_from(["Speaker 1", "Speaker ?", "Dr. A_*", "Re: 1", "李"])
+    speakers, start, turns = draw(st.sampled_from([names, st.none()])), 0, []
+    for _ in range(draw(st.integers(0, 5))):
+        start += draw(st.integers(1, 300)) / 64  # turns may overlap, as on two channels
+        words = say(" ".join(draw(st.lists(WORD, min_size=1, max_size=5))), round(start, 2))
+        turns.append((draw(speakers), words))
+    warnings = [Notice("damage", "Audio is damaged or missing", (3, 5)), Notice("damage", "A*")]
+    return transcript(
+        *turns,
+        name=f"a{draw(WORD)}",
+        duration=draw(st.sampled_from([60.0, 3600.0, 3600.5, 7200.0])),
+        warnings=warnings[: draw(st.integers(0, 2))],
+    )
+
+
+@given(transcripts())
+def test_render_read_and_render_again_is_the_identity(talk):
+    markdown = to_text(talk)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a.json")).write_text(to_text(talk, "json"), "utf-8")
+        stored = read_json(path)
+    saved = afresh(read_transcript(markdown, talk.source, stored))
+    for kind in ("md", "json", "srt", "vtt", "rttm", "txt"):
+        assert to_text(saved, kind) == to_text(talk, kind)
+    if "Re: 1" not in talk.speakers:  # only the JSON can say that a name holds a colon
+        assert to_text(afresh(read_transcript(markdown, talk.source, None))) == markdown
+
+
+@pytest.mark.parametrize("name", ["speakers", "plain"])
+def test_files_of_version_0_1_are_read_whole(name):
+    path = Path(__file__).with_name("version_0_1") / f"{name}.md"
+    markdown, data = read_markdown(path), path.with_suffix(".json")
+    saved = afresh(read_transcript(markdown, Path("talk.wav"), read_json(data)))
+    assert to_text(saved) == markdown
+    assert to_text(saved, "json") == data.read_text("utf-8")
+
+
+def test_changed_words_take_the_times_of_those_they_replace():
+    saved = edited("cooper netties", "Kubernetes", "their", "that", "We do", "Look, we do")
+    found = times(saved)
+    assert (found["Kubernetes"], found["that"]) == ((9.5, 10.5), (4, 4.5))
+    assert (found["Look,"], found["we"]) == ((1.2, 1.5), (1.5, 2))
+
+
+def test_a_turn_split_joined_moved_or_deleted_keeps_its_words_times():
+    second = "[00:07] Speaker 2: Yes, well.\n\n"
+    for changes in [
+        (" It is", "\n\n[00:03] Anna: It is"),  # a guessed stamp
+        (" It is", "\n\nAnna: It is"),
+        (" It is", "\nAnna: It is"),
+        (" It is", "\n\nIt is"),
+        ("\n\n[00:07] Speaker 2:", ""),
+        ("\n\n[00:07]", " [00:07]"),
+        (" So cooper netties runs the", "", "too slow.", "too slow. So cooper netties runs the"),
+        (second, "", "for me.\n", f"for me.\n\n{second}"),
+    ]:
+        assert edited(*changes).words == TALK.words, changes
+    assert edited(second, "").words == [w for w in TALK.words if w not in TALK.turns[1].words]
+    assert summary(edited(" It is", "\n\nAnna: It is"))[1] == ("Anna", 5, "It is too slow.")
+    assert summary(edited(" It is", "\n\nIt is"))[1] == ("Speaker 1", 5, "It is too slow.")
+
+
+def test_a_rewritten_turn_keeps_its_span_and_a_new_one_starts_at_its_stamp():
+    saved = edited("Rolling them out is easier for me.", "Мне так проще.\n\n[00:40] Anna: Да.")
+    assert [(turn.start, turn.end) for turn in saved.turns[-2:]] == [(20, 23.5), (40, 40.3)]
+
+
+def test_notes_are_not_speech():
+    notes = "## Decisions\n\n- [00:09] ask Bob\n\nWe do not deploy on their side. Agreed!\n\n"
+    hidden = "<!--\n[00:08] Anna: private\n-->\n\n"
+    saved = edited("[00:09]", f"{notes}{hidden}[00:09]", "slow.", "slow. <!-- check -->")
+    assert summary(saved) == summary(TALK)
+    assert (
+        "Yes, well.\n\nDecisions\n\n- [00:09] ask Bob\n\nWe do not deploy on their side. Agreed!"
+        "\n\n[00:09] Speaker 1"
+    ) in to_text(saved, "txt")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "  \n").rstrip(),
+        lambda text: text.replace("\n\n[", "\n["),
+        lambda text: text.replace("[", "\\[").replace("]", "\\]").replace("---", "***"),
+        lambda text: text.replace("- **", "*   __").replace("**:", "__:"),
+        lambda text: text.replace(" their ", "\ntheir\n"),
+        lambda text: re.sub(r"(Speaker \d:)", r"**\1**", text).replace("deploy", "*deploy*"),
+        lambda text: re.sub(r"(\[.*Speaker \d):", r"**\1**:", text),
+        lambda text: text.replace("too slow", "too ~~fast~~ slow"),
+        lambda text: "---\ntags: [work]\n---\n" + text,
+    ],
+)
+def test_any_editor_may_save_it(tmp_path, change):
+    (tmp_path / "a.md").write_bytes(change(to_text(TALK)).encode())
+    assert to_text(afresh(read(read_markdown(tmp_path / "a.md")))) == to_text(TALK)
+
+
+def test_a_name_typed_into_a_plain_transcript_is_a_label_and_a_spoken_colon_is_not():
+    talk = transcript((None, say("Hello there", 1)), (None, say("Note this well", 9)))
+    saved = edited("Hello", "Anna: Hello", "Note", "Note:", talk=talk)
+    assert summary(saved) == [("Anna", 1, "Hello there"), (None, 9, "Note: this well")]
+
+
+def test_text_without_spaces_is_aligned_by_character():
+    words = [Word(text, i, i + 1, -0.5) for i, text in enumerate(["我们", "今天", "开", "会。"])]
+    saved = edited("开", "散", talk=transcript(("A", words)))
+    assert saved.words == [*words[:2], Word("散", 2, 3), words[3]]
+    assert [word.log_probability for word in saved.words] == [-0.5, -0.5, 0, -0.5]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_untouched_words_keep_their_times_among_random_edits(seed):
+    rng = random.Random(seed)
+    turns = [
+        Turn(
+            "A", say(" ".join(f"w{rng.randrange(500)}" for _ in range(rng.randint(1, 30))), i * 15)
+        )
+        for i in range(60)
+    ]
+    lines, untouched = [], []
+    for turn in turns:
+        texts = []
+        for word in turn.words:
+            options = [word.text, " new", "", f"{word.text} new new", f" new{word.text}"]
+            texts += rng.choices(options, [80, 5, 5, 5, 5])
+            untouched += [word] * (word.text in texts[-1])
+        lines.append(f"[{clock(turn.start, False)}] A:{''.join(texts)}\n\n")
+    saved = read_transcript("".join(lines), Path("a.wav"), replace(TALK, turns=turns))
+    assert [word for word in saved.words if word.text != " new"] == untouched
+    for turn in saved.turns:
+        assert turn.words == sorted(turn.words, key=lambda word: word.start)
+        assert all(word.end > word.start for word in turn.words)
