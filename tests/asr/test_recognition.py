@@ -25,7 +25,7 @@ PHRASES = (("anna", 3), 0.6, ("boris", 3), 0.6) * 4
 def recognize(engine, samples, language=None):
     whole = whole_clip(samples, find_speech(samples, 1))
     return recognition.collect(
-        *recognition.recognize(engine, [recognition.Speech(whole, language)])
+        *recognition.recognize(engine, [recognition.Speech(whole, language)]), {engine: ""}
     )
 
 
@@ -109,6 +109,10 @@ def test_a_vocabulary_that_causes_loops_is_dropped_for_the_retry():
 
     result = recognize(Misled(), speech(*PHRASES))
     assert (len(result.words), result.warnings) == (24, [])
+
+
+def test_a_word_that_loops_inside_itself_is_not_written():
+    assert run(lambda *_: EngineResult([Word(" ස්" + "ව" * 25, 0, 1)]), ("anna", 2)).words == []
 
 
 def test_real_repetition_is_kept():

@@ -1,7 +1,7 @@
 """Run one engine over recordings: pack, recognise, settle the language, and retry faults."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -10,6 +10,7 @@ from transcriber.asr.clips import Clip, pack
 from transcriber.asr.engines.base import Engine
 from transcriber.asr.languages import settle_languages
 from transcriber.asr.results import ClipResult, run_engine
+from transcriber.asr.words import capitalized_after
 from transcriber.transcript import Notice, Word
 
 _RETRY_DEPTH = 3  # halvings of a faulty clip
@@ -21,7 +22,7 @@ class Recognition:
 
     words: list[Word] = field(default_factory=list)
     languages: Counter[str] = field(default_factory=Counter)  # in words
-    engines: Counter[Engine] = field(default_factory=Counter)  # in words
+    models: Counter[str] = field(default_factory=Counter)  # in words
     warnings: list[Notice] = field(default_factory=list)
 
 
@@ -65,15 +66,18 @@ def retry_faults(
     ]
 
 
-def collect(results: list[ClipResult]) -> Recognition:
+def collect(results: list[ClipResult], names: Mapping[Engine, str]) -> Recognition:
     """Join a recording's results, and warn of the faults that are left."""
-    found = Recognition()
+    found, previous = Recognition(), None
     for result in sorted(results, key=lambda result: result.clip.span):
         found.warnings += [Notice("missing_text", "Text may be missing", s) for s in result.holes]
         found.warnings += [Notice("looping_text", "Text may be looping", s) for s in result.loops]
         if words := checks.without_repeats(result.words):
+            if found.words and result.raw is not previous:
+                words[0] = capitalized_after(found.words[-1], words[0])
             found.words += words
-            found.engines[result.engine] += len(words)
+            previous = result.raw
+            found.models[names[result.engine]] += len(words)
             if result.language:
                 found.languages[result.language] += len(words)
     found.warnings.sort(key=lambda warning: warning.span or ())
