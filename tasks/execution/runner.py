@@ -15,6 +15,7 @@ from transcriber.files.naming import Target
 from transcriber.files.scan import stamp
 from transcriber.files.writing import check_writable, write_files
 from transcriber.render import to_bytes, to_text
+from transcriber.render.markdown import SavedTranscript
 from transcriber.render.text import sentence
 from transcriber.revision import Revision
 from transcriber.settings import Settings
@@ -79,7 +80,10 @@ class RecordingRunner:
                 to_text(transcript, "md", folder), fingerprints[target.source]
             )
             kinds = {*self.settings.formats, *derived_formats(target)} - {"md"}
-            contents = {kind: to_bytes(transcript, kind, folder) for kind in kinds}
+            saved = SavedTranscript(
+                **vars(transcript), markdown=markdown
+            )  # the page saves this text
+            contents = {kind: to_bytes(saved, kind, folder) for kind in kinds}
             if _was_written_meanwhile(target):
                 return _EDITED
             copies = write_files(target, contents | {"md": markdown.encode()})

@@ -62,16 +62,13 @@ def _sample_checksum(path: Path) -> int:
 
 def _audio_checksum(path: Path) -> int:
     """0 if the audio cannot be read to its end, as a part of it proves nothing."""
-    import av
+    from transcriber.audio.container import open_container
 
-    checksum, options = 0, {"protocol_whitelist": "none"}  # a playlist may open nothing else
+    checksum = 0
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
-        ):
-            for packet in container.demux(container.streams.audio):
+        with open_container(path) as container:
+            for packet in container.media.demux(container.media.streams.audio):
                 checksum = zlib.crc32(bytes(packet), checksum)
-    except (av.FFmpegError, IndexError):  # the latter, for a track that begins in mid-stream
+    except (RecordingError, IndexError):  # the latter, for a track that begins in mid-stream
         return 0
     return checksum

@@ -35,10 +35,10 @@ class Note:
 
 @dataclass(frozen=True)
 class SavedTranscript(Transcript):
-    """A transcript that was read from its Markdown, with what only that file has."""
+    """A transcript that has a Markdown file, with what only that file holds."""
 
     markdown: str = ""
-    typed_facts: dict[str, str] = field(default_factory=dict)
+    typed_facts: dict[str, str] | None = None
     notes: dict[int, list[Note]] = field(default_factory=dict)  # by the turn that they precede
 
 

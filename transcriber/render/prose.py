@@ -77,7 +77,8 @@ def _title(transcript: Transcript) -> str:
 
 def _header(transcript: Transcript) -> list[tuple[str, str]]:
     entries = facts(transcript, transcript.source.name)
-    if isinstance(transcript, SavedTranscript):  # as typed, but the speakers are counted afresh
+    if isinstance(transcript, SavedTranscript) and transcript.typed_facts is not None:
+        # As typed, but the speakers are counted afresh.
         typed = transcript.typed_facts | {k: v for k, v in entries.items() if k == "Speakers"}
         entries = {key: typed[key] for key in entries if key in typed}
     warnings = [("Warning", sentence(w, transcript.duration)) for w in transcript.warnings]
