@@ -11,14 +11,14 @@ import numpy as np
 from benchmarks.bench import TRANSCRIBE, Bench, process, table
 from benchmarks.mixes import CHANNELS, Mixer, utterances
 from benchmarks.scoring import reference_spans
-from transcriber import Transcriber, load_diarizer, to_text
+from transcriber import load_diarizer, to_text, transcribe
 from transcriber.audio import RATE, load_audio
 from transcriber.files.fingerprint import Fingerprint
 from transcriber.files.header import with_checksums
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript, Turn, Word
 
-_SEED = 1414
+_SEED = 2828
 _HOURS = 3
 _EDITED_SHARE = 0.05
 
@@ -84,35 +84,37 @@ def _main_speaker(mix: Path, spans: list[tuple[float, float]]) -> str:
     return shares.most_common(1)[0][0]
 
 
+def _renamed_meeting(bench: Bench, meeting_channel: str) -> list[object]:
+    mixer = Mixer(bench.corpus, _SEED + CHANNELS.index(meeting_channel), held_out=True)
+    cast = mixer.rng.permutation(mixer.cast(10)).tolist()
+    people, strangers, lines = cast[:4], cast[4:], utterances(bench.corpus)
+    voices = {name: lines[name][::2][:4] for name in people}
+    meeting = mixer.mix(bench.scratch / f"meeting_{meeting_channel}", voices, meeting_channel)
+    transcript = transcribe(meeting, model="tiny", language="en", diarize=True)
+    markdown = to_text(transcript)
+    for label in transcript.speakers:
+        spans = [(turn.start, turn.end) for turn in transcript.turns if turn.speaker == label]
+        markdown = markdown.replace(f"] {label}:", f"] {_main_speaker(meeting, spans)}:")
+    path = meeting.with_name(f"{meeting.stem}-transcript.md")
+    path.write_text(markdown, "utf-8")
+    diarizer, counts = load_diarizer(voices=path), Counter[str]()
+    for trial, channel in enumerate(CHANNELS * 2):
+        present = mixer.rng.permutation(people)[:3].tolist()
+        everyone = present + mixer.rng.permutation(strangers)[:2].tolist()
+        voices = {name: lines[name][1::2][:4] for name in everyone}
+        mix = mixer.mix(bench.scratch / f"later_{meeting_channel}_{trial}", voices, channel)
+        found = diarizer.analyse(load_audio(mix), None)
+        counts["present"] += len(present)
+        for cluster, name in found.names.items():
+            spans = [(one.start, one.end) for one in found.intervals if one.cluster == cluster]
+            counts["named" if name == _main_speaker(mix, spans) else "wrong"] += 1
+    return [meeting_channel, counts["present"], counts["named"], counts["wrong"]]
+
+
 def renamed(bench: Bench) -> None:
     """Four people are named in one meeting's Markdown, which has no JSON beside it.
 
     Each later mix has three of them and two strangers, in utterances that the meeting lacks.
     """
-    mixer, rows = Mixer(bench.corpus, _SEED, held_out=True), []
-    transcriber = Transcriber(model="tiny", language="en", diarize=True)
-    for meeting_channel in CHANNELS:
-        cast = mixer.rng.permutation(mixer.cast(10)).tolist()
-        people, strangers, lines = cast[:4], cast[4:], utterances(bench.corpus)
-        voices = {name: lines[name][::2][:4] for name in people}
-        meeting = mixer.mix(bench.scratch / f"meeting_{meeting_channel}", voices, meeting_channel)
-        transcript = transcriber.transcribe(meeting)
-        markdown = to_text(transcript)
-        for label in transcript.speakers:
-            spans = [(turn.start, turn.end) for turn in transcript.turns if turn.speaker == label]
-            markdown = markdown.replace(f"] {label}:", f"] {_main_speaker(meeting, spans)}:")
-        path = meeting.with_name(f"{meeting.stem}-transcript.md")
-        path.write_text(markdown, "utf-8")
-        diarizer, counts = load_diarizer(voices=path), Counter[str]()
-        for trial, channel in enumerate(CHANNELS * 2):
-            present = mixer.rng.permutation(people)[:3].tolist()
-            everyone = present + mixer.rng.permutation(strangers)[:2].tolist()
-            voices = {name: lines[name][1::2][:4] for name in everyone}
-            mix = mixer.mix(bench.scratch / f"later_{meeting_channel}_{trial}", voices, channel)
-            found = diarizer.analyse(load_audio(mix), None)
-            counts["present"] += len(present)
-            for cluster, name in found.names.items():
-                spans = [(one.start, one.end) for one in found.intervals if one.cluster == cluster]
-                counts["named" if name == _main_speaker(mix, spans) else "wrong"] += 1
-        rows.append([meeting_channel, counts["present"], counts["named"], counts["wrong"]])
+    rows = [_renamed_meeting(bench, channel) for channel in CHANNELS]
     table("Names from a transcript", ["The meeting's channel", "People", "Named", "Wrong"], rows)
