@@ -37,7 +37,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
         return local
 
     def make(target: Path) -> None:
-        with store.checkpoint(source, FILES, settings.models_dir) as folder, store.loading(folder):
+        with store.files_of(source, FILES, settings.models_dir) as folder, store.loading(folder):
             convert(folder, target, precision == "int8")
 
     return store.cached(store.key(source, precision, settings.models_dir), make)
@@ -52,7 +52,7 @@ class Parakeet:
 
     languages: frozenset[str] | None = PARAKEET_LANGUAGES
     has_word_times = True
-    clip_seconds = 15.0
+    clip_seconds = 22.0  # shorter clips cut more sentences in two; longer ones skip more
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
         config = json.loads((folder / "config.json").read_bytes())
