@@ -4,14 +4,18 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from transcriber import asr, diarization, progress
 from transcriber.audio import Audio, decode
 from transcriber.diarization import Diarization
+from transcriber.diarization.channels import diarize_channels, named_after, one_voice
 from transcriber.errors import ModelError, describe
+from transcriber.files.tracks import read_tracks
 from transcriber.merge.crosstalk import without_crosstalk
 from transcriber.merge.replacements import replace_phrases
 from transcriber.merge.speakers import plain_turns, speaker_turns
@@ -26,6 +30,7 @@ class Job:
     source: Path
     audio: Audio
     warnings: list[Notice]
+    has_tracks: bool  # each channel is one person's file
     recognitions: list[asr.Recognition] = field(default_factory=list)
     diarizations: list[Diarization] = field(default_factory=list)
 
@@ -76,14 +81,32 @@ class Pipeline:
     def recognizer(self) -> asr.Recognizer:
         settings = self.settings
         recognizer = asr.Recognizer(settings)
-        if not recognizer.has_word_times and (
-            settings.diarize or TIMED_FORMATS & {*settings.formats}
-        ):
+        if settings.diarize or settings.tracks or TIMED_FORMATS & {*settings.formats}:
+            self._check_word_times(recognizer)
+        return recognizer
+
+    @staticmethod
+    def _check_word_times(recognizer: asr.Recognizer) -> None:
+        if not recognizer.has_word_times:
             raise ModelError(
                 f"{recognizer.name} gives no word times, which speakers and formats "
                 "other than md, txt and docx need. model=auto and model=small give them."
             )
-        return recognizer
+
+    def with_options(self, **changes: Any) -> "Pipeline":
+        """A pipeline for another `language` or number of `speakers`, which shares these models."""
+        other = copy(self)
+        other.settings = replace(self.settings, **changes)
+        if other.settings.language != self.settings.language:
+            other.recognizer = self.recognizer.with_language(other.settings.language)
+        if other.settings.speakers and not self.diarizer:
+            other.diarizer = self._extra_diarizer
+        return other
+
+    @cached_property
+    def _extra_diarizer(self) -> diarization.Diarizer:
+        self._check_word_times(self.recognizer)
+        return diarization.create_diarizer(self.settings)
 
     def run(
         self, sources: Sequence[Path], after_read: Callable[[Path], None] = lambda source: None
@@ -148,9 +171,12 @@ class Pipeline:
                 self._recognize_step([member])
 
     def read(self, source: Path) -> Job:
-        audio = decode(source, self.settings.split_channels)
+        if has_tracks := source.is_dir():
+            audio = read_tracks(source)
+        else:
+            audio = decode(source, self.settings.split_channels)
         damage = [Notice("damage", "Audio is damaged or missing", span) for span in audio.damage]
-        return Job(source, audio, damage)
+        return Job(source, audio, damage, has_tracks)
 
     def recognize(self, jobs: Sequence[Job]) -> None:
         channels = [channel for job in jobs for channel in job.audio.channels]
@@ -159,22 +185,20 @@ class Pipeline:
             job.recognitions = [next(results) for _ in job.audio.channels]
 
     def diarize(self, job: Job) -> None:
-        speaking = sum(bool(recognition.words) for recognition in job.recognitions)
-        if not self.diarizer or not speaking:
+        if not any(recognition.words for recognition in job.recognitions):
             return
-        # Channels do not share voices, so a count only helps if it is one channel's, or one each.
-        asked = self.settings.speakers
-        speakers = asked if speaking == 1 else 1 if asked and asked <= speaking else None
-        try:
-            job.diarizations = [
-                self.diarizer.analyse(samples, speakers)
-                if recognition.words
-                else Diarization([], [])
-                for samples, recognition in zip(job.audio.channels, job.recognitions, strict=True)
-            ]
-        except Exception as error:  # whatever went wrong, the words are worth keeping
-            text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
-            job.warnings.append(Notice("no_speakers", text))
+        if job.has_tracks:
+            job.diarizations = [one_voice(recognition.words) for recognition in job.recognitions]
+        elif self.diarizer:
+            speaking = [bool(recognition.words) for recognition in job.recognitions]
+            try:
+                job.diarizations = diarize_channels(
+                    self.diarizer, job.audio, speaking, self.settings.speakers
+                )
+            except Exception as error:  # whatever went wrong, the words are worth keeping
+                text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
+                job.warnings.append(Notice("no_speakers", text))
+        job.diarizations = list(map(named_after, job.diarizations, job.audio.titles))
 
     def merge(self, job: Job) -> Transcript:
         settings, duration = self.settings, job.audio.duration
@@ -185,7 +209,7 @@ class Pipeline:
             turns, speaker_warnings = speaker_turns(
                 channels, job.diarizations, duration, settings.speakers
             )
-            warnings += speaker_warnings
+            warnings += [w for w in speaker_warnings if not job.has_tracks or w.degraded]
         else:
             turns = plain_turns(channels)
         if self.diarizer and not turns:

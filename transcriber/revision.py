@@ -15,7 +15,7 @@ from transcriber.files.reading import read_json, read_markdown, read_transcript
 from transcriber.merge.relabel import is_numbered, relabel
 from transcriber.render import to_bytes
 from transcriber.settings import TIMED_FORMATS, Settings
-from transcriber.transcript import UNKNOWN_SPEAKER, Notice, Transcript, Turn
+from transcriber.transcript import UNKNOWN_SPEAKER, Notice, Transcript, Turn, speaker_counts
 
 if TYPE_CHECKING:
     from transcriber.pipeline import Pipeline
@@ -113,11 +113,11 @@ class Revision:
     @cached_property
     def _renumbers(self) -> bool:
         """Whether to find out afresh who speaks, in the turns that have no name."""
-        asked = self._settings.speakers
+        asked = speaker_counts(self._settings.speakers) if self._settings.speakers else range(0)
         if any(map(is_numbered, self._labels)):
-            return bool(asked and asked != len(self._labels))
+            return bool(asked and len(self._labels) not in asked)
         # A transcript that was found to hold one voice is tried again only with something new.
-        is_worth_trying = self._header.lacks_speakers or self._settings.voices or (asked or 0) > 1
+        is_worth_trying = self._header.lacks_speakers or self._settings.voices or asked.stop > 2
         return bool(is_worth_trying) and any(not turn.speaker for turn in self._turns)
 
     @cached_property

@@ -18,6 +18,7 @@ FORMATS = ("md", "srt", "vtt", "json", "rttm", "html", "txt", "docx")
 TIMED_FORMATS = frozenset({"srt", "vtt", "json", "rttm", "html"})  # these need word times
 CONFIG_NAME = ".transcriber.toml"
 _COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
+_ENGINES = ("faster-whisper", "onnx-asr", "openvino")
 _BACKSLASH_ADVICE = "in a config file, put text that has backslashes in 'single quotes'"
 
 
@@ -35,6 +36,15 @@ def _whole(least: int) -> Callable[[Any], int]:
         return int(value)
 
     return parse
+
+
+def _speakers(value: Any) -> int | range:
+    if isinstance(value, range) and value.step == 1:
+        value = f"{value.start}-{value.stop - 1}"
+    found = re.fullmatch(r"(\d+)(?: *[-–] *(\d+))?", str(value).strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
+        raise ValueError("use a whole number, 1 or more, or a range such as 2-4")
+    return range(int(found[1]), int(found[2]) + 1) if found[2] else int(found[1])
 
 
 def _positive(most: float) -> Callable[[Any], float]:
@@ -113,49 +123,74 @@ def _table(value: Any) -> dict[str, str]:
     return dict(value)
 
 
-def _option(default: Any, parse: Callable[[Any], Any], help: str, only: str = "") -> Any:
-    """`only` confines an option to the "command line" or the "config file"."""
-    return field(default=default, metadata={"parse": parse, "help": help, "only": only})
+def _option(
+    default: Any, parse: Callable[[Any], Any], help: str, shown: str, only: str = ""
+) -> Any:
+    """`shown` describes the default. `only` is the "command line" or the "config file"."""
+    metadata = {"parse": parse, "help": f"{help} (default: {shown})", "only": only}
+    return field(default=default, metadata=metadata)
+
+
+_TYPED = "command line"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The checked options of one run. docs/options.md describes each."""
+    """The checked options of one run, the everyday ones first. docs/options.md describes each."""
 
-    diarize: bool = _option(False, switch, "label speakers", "command line")
-    speakers: int | None = _option(None, _whole(1), "known number of voices")
-    voices: Path | None = _option(None, _path, "samples, or transcripts, that name people")
-    force: bool = _option(False, switch, "redo finished transcripts", "command line")
+    diarize: bool = _option(False, switch, "label speakers", "off", _TYPED)
+    speakers: int | range | None = _option(None, _speakers, "how many: 2, or 2-4", "counted")
+    language: str | None = _option(None, _language, "a code such as ru", "detected")
+    formats: tuple[str, ...] = _option(("md",), _formats, f"any of {','.join(FORMATS)}", "md")
+    output_dir: Path | None = _option(None, _path, "where transcripts go", "beside recordings")
+    force: bool = _option(False, switch, "redo finished transcripts", "off", _TYPED)
     update: bool = _option(
-        False, switch, "add speakers, names and replacements to finished ones", "command line"
+        False, switch, "add speakers, names and replacements to finished ones", "off", _TYPED
     )
-    verbose: bool = _option(False, switch, "print counts and the time of each pass")
-    threads: int = _option(0, _whole(0), "CPU budget; 0 leaves it to the libraries")
-    model: str = _option("auto", _text, "auto, or a model's name, hub id or folder")
-    engine: str | None = _option(
-        None, _choice("faster-whisper", "onnx-asr", "openvino"), "speech recognition engine"
+    voices: Path | None = _option(None, _path, "samples or transcripts that name people", "none")
+    vocabulary: tuple[str, ...] = _option((), _list, "terms to expect, comma-separated", "none")
+    replace: Mapping[str, str] | None = _option(
+        None, _table, "phrases to fix", "none", "config file"
     )
-    language: str | None = _option(None, _language, "language code; detected unless given")
-    device: str = _option("auto", _choice("auto", "cpu", "cuda", "gpu"), "auto, cpu, cuda or gpu")
-    compute_type: str | None = _option(None, _choice(*_COMPUTE_TYPES), "precision, such as int8")
-    vocabulary: tuple[str, ...] = _option((), _list, "terms to expect, comma-separated")
-    replace: Mapping[str, str] | None = _option(None, _table, "phrases to fix", "config file")
+    exclude: tuple[str, ...] = _option((), _list, "patterns to pass over, such as *.mp4", "none")
+    tracks: Path | None = _option(
+        None, _path, "one meeting, as a folder with a file for each person", "none", _TYPED
+    )
+    model: str = _option("auto", _text, "a name, hub id or folder", "auto")
+    quiet: bool = _option(False, switch, "print only what failed or is degraded", "off")
+    verbose: bool = _option(False, switch, "print counts and the time of each step", "off")
+    config: Path | None = _option(None, _path, "the config file", CONFIG_NAME, _TYPED)
+
     split_channels: bool | None = _option(
-        None, switch, "keep channels and tracks apart, or mix them"
+        None, switch, "keep channels apart, or mix them", "apart if they carry different people"
     )
-    diarizer: str = _option("fast", _choice("fast", "sherpa"), "fast or sherpa")
-    stride: float | None = _option(None, _positive(10), "seconds between segmentation windows")
-    threshold: float | None = _option(None, _positive(2), "cosine distance that separates voices")
+    threads: int = _option(0, _whole(0), "CPU budget", "0, every core")
+    device: str = _option("auto", _choice("auto", "cpu", "cuda", "gpu"), "cpu, cuda or gpu", "auto")
+    engine: str | None = _option(
+        None, _choice(*_ENGINES), ", ".join(_ENGINES), "the one that the model needs"
+    )
+    compute_type: str | None = _option(
+        None, _choice(*_COMPUTE_TYPES), "precision, such as float32", "the quickest"
+    )
+    models_dir: Path | None = _option(
+        None, _path, "folder searched for models first", "the user's data folder"
+    )
+    diarizer: str = _option("fast", _choice("fast", "sherpa"), "fast or sherpa", "fast")
+    stride: float | None = _option(
+        None, _positive(10), "seconds between segmentation windows", "8; sherpa 1"
+    )
+    threshold: float | None = _option(
+        None, _positive(2), "cosine distance that separates voices", "0.4; sherpa 0.89"
+    )
     min_cluster_size: float | None = _option(
-        None, _share_or_count, "smallest cluster: a fraction of the speech, or a count of pieces"
+        None, _share_or_count, "a fraction of the speech, or a count of pieces", "0.01"
     )
-    segmentation: str = _option("fp32", _choice("fp32", "int8"), "fp32 or int8")
-    embedding: str | None = _option(None, _text, "campplus, wespeaker, titanet or a file")
-    formats: tuple[str, ...] = _option(("md",), _formats, f"any of {','.join(FORMATS)}")
-    output_dir: Path | None = _option(None, _path, "where transcripts go")
-    models_dir: Path | None = _option(None, _path, "folder searched for models first")
+    segmentation: str = _option("fp32", _choice("fp32", "int8"), "fp32 or int8", "fp32")
+    embedding: str | None = _option(
+        None, _text, "campplus, wespeaker, titanet or a file", "campplus; sherpa wespeaker"
+    )
     # A config file can arrive with a downloaded folder, and must not make a run reach out.
-    scheduler: str | None = _option(None, _text, "address of a Dask scheduler", "command line")
+    scheduler: str | None = _option(None, _text, "address of a Dask scheduler", "none", _TYPED)
 
 
 OPTIONS = {option.name: option.metadata for option in fields(Settings)}
@@ -223,7 +258,9 @@ def command_line_settings(given: Mapping[str, Any], folder: Path) -> Settings:
     """Command line over the folder's config file over the user's."""
     user = read_config(platformdirs.user_config_path("transcriber", False) / "config.toml")
     typed = parse_options(given, folder, "command line")
-    return _combine(user | read_config(folder / CONFIG_NAME), typed, folder)
+    if "config" in typed and not typed["config"].is_file():
+        raise OptionError(f"config={typed['config']} is not a file")
+    return _combine(user | read_config(typed.get("config", folder / CONFIG_NAME)), typed, folder)
 
 
 def keyword_settings(given: Mapping[str, Any]) -> Settings:
@@ -234,6 +271,12 @@ def keyword_settings(given: Mapping[str, Any]) -> Settings:
 def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Settings:
     if models_dir := os.environ.get("TRANSCRIBER_MODELS_DIR"):
         stored["models_dir"] = folder / _path(models_dir)
+    if "tracks" in typed:
+        _check_tracks(typed)
+        stored = {
+            name: value for name, value in stored.items() if name not in ("speakers", "voices")
+        }
+        typed = typed | {"diarize": False}  # the files say who speaks
     values = stored | typed
     for name in ("speakers", "voices"):
         if name in values and not values.setdefault("diarize", True):
@@ -243,13 +286,22 @@ def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Set
     settings = Settings(**values)
     if settings.force and settings.update:
         raise OptionError("force redoes a transcript and update keeps its text: give one of them")
-    if "rttm" in settings.formats and not settings.diarize:
+    if "rttm" in settings.formats and not (settings.diarize or settings.tracks):
         raise OptionError("formats=rttm lists speakers, so it needs diarize=1")
     if settings.voices and not (settings.voices.is_dir() or _is_markdown(settings.voices)):
         raise OptionError(f"voices={settings.voices} is not a folder or a Markdown transcript")
     if settings.diarize and settings.diarizer == "sherpa":
         _check_sherpa(settings)
     return settings
+
+
+def _check_tracks(typed: dict[str, Any]) -> None:
+    if not typed["tracks"].is_dir():
+        raise OptionError(f"tracks={typed['tracks']} is not a folder")
+    if "speakers" in typed or "voices" in typed:
+        raise OptionError(
+            "tracks names the speakers after its files; leave out speakers and voices"
+        )
 
 
 def _is_markdown(path: Path) -> bool:

@@ -120,6 +120,11 @@ class Transcript:
         return sorted((word for turn in self.turns for word in turn.words), key=lambda w: w.start)
 
     @property
+    def text(self) -> str:
+        """The words alone, with a line for each turn."""
+        return "\n".join(turn.text for turn in self.turns)
+
+    @property
     def speakers(self) -> list[str]:
         """The known speakers, in order of first appearance."""
         labels = dict.fromkeys(turn.speaker for turn in self.turns)

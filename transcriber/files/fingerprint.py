@@ -1,11 +1,11 @@
 """Tell a recording from another of the same name, without reading more of it than needed."""
 
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from transcriber.errors import RecordingError
+from transcriber.files.scan import Status, files_of, status_of
 
 _BLOCKS, _BLOCK_SIZE = 32, 4096  # what is sampled from a file; the size is in bytes
 _LENGTH_ERROR = 0.25  # seconds by which two readings of one recording's length may differ
@@ -22,18 +22,18 @@ class Fingerprint:
 
     @classmethod
     def of(cls, path: Path) -> "Fingerprint":
-        status = path.stat()
-        return cls(status.st_size, time_of(status), _sample_checksum(path), _audio_checksum(path))
+        status = status_of(path)
+        return cls(status.size, time_of(status), _sample_checksum(path), _audio_checksum(path))
 
     def matches(self, path: Path) -> bool:
-        if path.stat().st_size == self.size and _sample_checksum(path) == self.sample:
+        if status_of(path).size == self.size and _sample_checksum(path) == self.sample:
             return True
         return _audio_checksum(path) == self.audio != 0
 
 
-def time_of(status: os.stat_result) -> int:
+def time_of(status: Status) -> int:
     """The low 32 bits of the modification time in microseconds: enough to see it change."""
-    return status.st_mtime_ns // 1000 % 2**32
+    return status.modified // 1000 % 2**32
 
 
 def agrees(seconds: float, stated: float) -> bool:
@@ -51,24 +51,27 @@ def has_length(path: Path, stated: float) -> bool:
         return False
 
 
-def _sample_checksum(path: Path) -> int:
-    size, checksum = path.stat().st_size, 0
-    with path.open("rb", buffering=0) as file:
-        for block in range(_BLOCKS):
-            file.seek(size * block // _BLOCKS)
-            checksum = zlib.crc32(file.read(_BLOCK_SIZE), checksum)
+def _sample_checksum(recording: Path) -> int:
+    checksum = 0
+    for path in files_of(recording):
+        size = path.stat().st_size
+        with path.open("rb", buffering=0) as file:
+            for block in range(_BLOCKS):
+                file.seek(size * block // _BLOCKS)
+                checksum = zlib.crc32(file.read(_BLOCK_SIZE), checksum)
     return checksum
 
 
-def _audio_checksum(path: Path) -> int:
+def _audio_checksum(recording: Path) -> int:
     """0 if the audio cannot be read to its end, as a part of it proves nothing."""
     from transcriber.audio.container import open_container
 
     checksum = 0
     try:
-        with open_container(path) as container:
-            for packet in container.media.demux(container.media.streams.audio):
-                checksum = zlib.crc32(bytes(packet), checksum)
+        for path in files_of(recording):
+            with open_container(path) as container:
+                for packet in container.media.demux(container.media.streams.audio):
+                    checksum = zlib.crc32(bytes(packet), checksum)
     except (RecordingError, IndexError):  # the latter, for a track that begins in mid-stream
         return 0
     return checksum

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from transcriber.files.header import Header, read_header
-from transcriber.files.scan import TRANSCRIPT_ENDING, is_recording, recordings_in
+from transcriber.files.scan import TRANSCRIPT_ENDING, is_excluded, is_recording, recordings_in
 from transcriber.files.status import is_transcript_of
 from transcriber.files.voices import speaker_transcripts
 from transcriber.render.markdown import relative_source
@@ -46,10 +46,15 @@ def plan(
     def fail(path: Path, problem: str) -> None:
         failed.append(Target(path, path, problem=problem))
 
+    if tracks := settings.tracks and settings.tracks.resolve():
+        markdown = (settings.output_dir or tracks.parent) / f"{tracks.name}{TRANSCRIPT_ENDING}"
+        return [_target(tracks, markdown, read_header(markdown), [])]
     for given in dict.fromkeys(Path(os.path.realpath(p.parent), p.name) for p in inputs):
         if os.path.isdir(given):  # noqa: PTH112  Path's own raises on a locked folder
             root = given.resolve()
             found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)), on_other)
+            if settings.exclude:
+                found = [p for p in found if not is_excluded(p.relative_to(root), settings.exclude)]
             voices = settings.voices and settings.voices.resolve()
             if voices and root in voices.parents and not speaker_transcripts(voices):  # samples
                 found = [path for path in found if voices not in path.parents]
@@ -61,7 +66,7 @@ def plan(
         for path in found:
             mirrored = settings.output_dir and settings.output_dir / path.parent.relative_to(root)
             output_folders.setdefault(path, mirrored or path.parent)
-    return _assign_names(output_folders) + failed
+    return _assign_names(output_folders, settings.exclude) + failed
 
 
 def _fold(name: str) -> str:
@@ -69,14 +74,15 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _assign_names(output_folders: dict[Path, Path]) -> list[Target]:
+def _assign_names(output_folders: dict[Path, Path], exclude: Sequence[str]) -> list[Target]:
     header = cache(read_header)
     # Recordings that were not asked for this time count too, so that names stay stable.
     same_stem: dict[tuple[Path, str], set[Path]] = defaultdict(set)
     folder_pairs = {(source.parent, folder) for source, folder in output_folders.items()}
     for source_folder, folder in folder_pairs:
         for sibling in _siblings(source_folder):
-            same_stem[folder, _fold(sibling.stem)].add(sibling)
+            if not is_excluded(Path(sibling.name), exclude):
+                same_stem[folder, _fold(sibling.stem)].add(sibling)
     for source, folder in output_folders.items():
         same_stem[folder, _fold(source.stem)].add(source)
 

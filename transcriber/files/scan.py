@@ -2,8 +2,9 @@
 
 import mimetypes
 import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 Stamp = tuple[int, int] | None  # size and modification time; None if there is no such file
 
@@ -66,10 +67,37 @@ def recordings_in(
     return found
 
 
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """Whether a pattern matches the end of a relative path, or of one of its folders."""
+    parts = (path, *path.parents[:-1]) if patterns else ()
+    return any(
+        PurePath(str(p).lower()).match(pattern.lower()) for p in parts for pattern in patterns
+    )
+
+
+def files_of(recording: Path) -> list[Path]:
+    """A recording is one file, or with `tracks` a folder that has a file for each person."""
+    return recordings_in(recording) if os.path.isdir(recording) else [recording]  # noqa: PTH112
+
+
+class Status(NamedTuple):
+    """Of all of a recording's files. Times are in nanoseconds."""
+
+    size: int
+    modified: int
+    changed: int  # a file that is renamed or unpacked into place keeps its modification time
+
+
+def status_of(recording: Path) -> Status:
+    found = [path.stat() for path in files_of(recording)]
+    modified = max((one.st_mtime_ns for one in found), default=0)
+    changed = max([modified, *(one.st_ctime_ns for one in found)])
+    return Status(sum(one.st_size for one in found), modified, changed)
+
+
 def stamp(path: Path) -> Stamp:
     """What changes while a file is being written."""
     try:
-        status = path.stat()
+        return status_of(path)[:2]
     except OSError:
         return None
-    return status.st_size, status.st_mtime_ns

@@ -1,12 +1,12 @@
 """Whether the transcript under a recording's name is that recording's."""
 
-import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from transcriber.files.fingerprint import has_length, time_of
 from transcriber.files.header import Header
+from transcriber.files.scan import Status, status_of
 
 _SAVING_TIME = 200_000_000  # nanoseconds from an editor's last write to its renaming of the file
 
@@ -19,31 +19,26 @@ def is_transcript_of(source: Path, markdown: Path, header: Header, names_another
     if not header.is_transcript or (names_another and not header.fingerprint):
         return False
     try:
-        recording, transcript = source.stat(), markdown.stat()
+        recording, transcript = status_of(source), status_of(markdown)
         if not names_another and _is_unchanged(recording, transcript, header):
             return True
-        matches = _matches(source, recording.st_size, _changed(recording), header)
+        matches = _matches(source, recording.size, recording.changed, header)
     except OSError:
         return True  # a recording that cannot be read is no reason to replace a transcript
     if matches and (header.fingerprint or header.duration is not None):
         with suppress(OSError):  # renews the transcript's change time, which spares the next check
-            markdown.chmod(transcript.st_mode)
+            markdown.chmod(markdown.stat().st_mode)
     return matches
 
 
-def _is_unchanged(recording: os.stat_result, transcript: os.stat_result, header: Header) -> bool:
-    if _changed(recording) >= _changed(transcript):
+def _is_unchanged(recording: Status, transcript: Status, header: Header) -> bool:
+    if recording.changed >= transcript.changed:
         return False
     if not (known := header.fingerprint):
         return True
     # A transcript that is newer only because it was edited says nothing about its recording.
-    was_checked = transcript.st_ctime_ns - transcript.st_mtime_ns > _SAVING_TIME
-    return known.size == recording.st_size and (known.modified == time_of(recording) or was_checked)
-
-
-def _changed(status: os.stat_result) -> int:
-    """A file that is renamed or unpacked into place keeps its old modification time."""
-    return max(status.st_mtime_ns, status.st_ctime_ns)
+    was_checked = transcript.changed - transcript.modified > _SAVING_TIME
+    return known.size == recording.size and (known.modified == time_of(recording) or was_checked)
 
 
 @lru_cache(maxsize=1024)  # `watch` asks again at every poll; `size` and `changed` are for the key
