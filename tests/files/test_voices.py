@@ -13,6 +13,8 @@ def meeting(folder):
 
 
 def test_samples_are_named_by_their_file_or_folder(folder):
+    with pytest.raises(OptionError, match="no recordings"):
+        find_voices(folder.recordings)
     paths = [folder.record(name, 1) for name in ("Anna.wav", "Boris/1.wav")]
     folder.transcribe()  # a plain transcript does not make it a folder of transcripts
     assert find_voices(folder.recordings) == [

@@ -98,10 +98,11 @@ def _named_spans(markdown: Path) -> dict[str, list[Span]]:
         end = min(end, following.start) if following else end
         if turn.speaker and not is_numbered(turn.speaker) and end > turn.start + 1:
             spans[turn.speaker].append((turn.start + 1, end))
-    return {name: _longest(own) for name, own in spans.items()}
+    return {name: longest_spans(own) for name, own in spans.items()}
 
 
-def _longest(spans: list[Span]) -> list[Span]:
+def longest_spans(spans: list[Span]) -> list[Span]:
+    """The longest, up to the most that is needed of one voice, in order of time."""
     chosen, left = [], _MOST_SECONDS
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
         if left > 0:

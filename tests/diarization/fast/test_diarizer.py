@@ -1,5 +1,7 @@
 import pytest
+import soundfile
 from synthetic_voices import FakeEmbedder, FakeSegmenter, hum
+from tones import RATE
 
 from transcriber import load_diarizer
 from transcriber.diarization.fast import diarizer as fast
@@ -33,3 +35,12 @@ def test_a_range_is_obeyed_and_checked(diarizer):
     for bad in (range(3), range(4, 2), range(1, 9, 2)):
         with pytest.raises(OptionError, match="speakers"):
             diarizer.diarize(MEETING, bad)
+
+
+@pytest.mark.usefixtures("diarizer")
+def test_people_named_in_a_transcript_are_named_in_another_recording(tmp_path):
+    soundfile.write(tmp_path / "a.wav", hum(("clara", 6), ("boris", 6), ("anna", 1)), RATE)
+    turns = f"[00:00] Clara: {'word ' * 12}\n\n[00:06] Speaker 2: word\n\n[00:12] Anna: word\n"
+    (tmp_path / "a-transcript.md").write_text(f"# Transcript: a.wav\n\n{turns}")
+    found = load_diarizer(device="cpu", voices=tmp_path / "a-transcript.md").analyse(MEETING, None)
+    assert found.names == {found.intervals[2].cluster: "Clara"}  # Anna said too little

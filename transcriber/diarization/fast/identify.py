@@ -1,35 +1,46 @@
 """Put people's names to clusters, from samples of their voices. Unclear matches get no name."""
 
-import re
-from collections import defaultdict
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from transcriber.audio import RATE, Samples
-from transcriber.diarization.arrays import Floats
 from transcriber.diarization.fast.embeddings import Embeddings
-from transcriber.errors import OptionError
-from transcriber.files.scan import recordings_in
+from transcriber.files.voices import Span
 
-# A wrong name is worse than none, so these are strict.
-_MIN_SIMILARITY = 0.62  # corrected cosine between a person's sample and a cluster
+# The least corrected cosine for a name. A wrong name is worse than none, so each is above the
+# highest that two different people reached, among 23 voices in simulated meetings and calls.
+_MIN_WIDEBAND = 0.62
+_MIN_NARROWBAND = 0.77  # a telephone line makes voices alike
+_MIN_ACROSS_BANDS = 0.56
 _MARGIN = 0.1  # of similarity, over the next person and over the next cluster
 MIN_SECONDS = 2.0  # of speech in a sample or a cluster; less embeds too badly
 
 
-def find_samples(folder: Path) -> dict[str, list[Path]]:
-    """`Anna.m4a` and every recording under `Anna/` are Anna's."""
-    samples = defaultdict(list)
-    for path in recordings_in(folder):
-        first, *deeper = path.relative_to(folder).parts
-        name = first if deeper else path.stem
-        if re.fullmatch(r"Speaker (\d+|\?)", name):
-            raise OptionError(f"voice sample {path}: {name} is the label of an unnamed speaker")
-        samples[name].append(path)
-    if not samples:
-        raise OptionError(f"voices={folder} holds no recordings")
-    return samples
+@dataclass(frozen=True)
+class Voice:
+    """One person's speech in one recording. Each of the embeddings has one row."""
+
+    recorded: Embeddings
+    filtered: Embeddings | None = None  # wideband speech, through a telephone band
+
+    @property
+    def is_narrowband(self) -> bool:
+        return bool(self.recorded.narrowband[0] > 0.5)
+
+
+def excerpt(channels: list[Samples], spans: list[Span] | None) -> Samples:
+    """The spans joined, each from the channel that is loudest in it. None is all, mixed."""
+    if spans is None:
+        return np.asarray(sum(channel.astype(np.float32) for channel in channels))
+    parts = [
+        max(
+            (channel[round(start * RATE) : round(end * RATE)] for channel in channels),
+            key=lambda part: float(np.abs(part).sum(dtype=np.float32)),
+        )
+        for start, end in spans
+    ]
+    return np.concatenate([np.zeros(0), *parts]).astype(np.float32)
 
 
 def telephone_band(samples: Samples) -> Samples:
@@ -39,28 +50,33 @@ def telephone_band(samples: Samples) -> Samples:
     return np.fft.irfft(spectrum)
 
 
-def _best_similarity(samples: list[Embeddings], clusters: Embeddings) -> Floats:
-    """The best sample's similarity, among those nearest to each cluster in bandwidth."""
-    similarity = np.concatenate([sample.similarity(clusters) for sample in samples])
-    mismatch = np.array(
-        [np.abs(sample.narrowband - clusters.narrowband).round() for sample in samples]
-    )
-    return np.asarray(np.where(mismatch == mismatch.min(axis=0), similarity, 0).max(axis=0))
+def _score(first: Voice, second: Voice) -> float:
+    """By how much two voices' similarity passes the least for their bandwidths."""
+    similarity = float(first.recorded.similarity(second.recorded)[0, 0])
+    if first.is_narrowband and second.is_narrowband:
+        return similarity - _MIN_NARROWBAND
+    narrow, wide = (first, second) if first.is_narrowband else (second, first)
+    if narrow.is_narrowband and wide.filtered:  # the two comparisons err on different people
+        filtered = float(wide.filtered.similarity(narrow.recorded)[0, 0])
+        return (similarity + filtered) / 2 - _MIN_ACROSS_BANDS
+    return similarity - _MIN_WIDEBAND
 
 
-def match(clusters: Embeddings, people: dict[str, list[Embeddings]]) -> dict[int, str]:
+def match(clusters: list[Voice], people: dict[str, list[Voice]]) -> dict[int, str]:
     """The names of the clusters that clearly match one person."""
     if not people:
         return {}
-    similarity = np.array([_best_similarity(own, clusters) for own in people.values()])
-    similarity[:, clusters.seconds < MIN_SECONDS] = 0
+    scores = np.array(
+        [
+            [max(_score(voice, cluster) for voice in own) for cluster in clusters]
+            for own in people.values()
+        ]
+    )
+    scores[:, [cluster.recorded.seconds[0] < MIN_SECONDS for cluster in clusters]] = -np.inf
     found = {}
     for person, name in enumerate(people):
-        cluster = int(similarity[person].argmax())
-        rivals = [
-            *np.delete(similarity[person], cluster),
-            *np.delete(similarity[:, cluster], person),
-        ]
-        if similarity[person, cluster] >= max(_MIN_SIMILARITY, max(rivals, default=0) + _MARGIN):
+        cluster = int(scores[person].argmax())
+        rivals = [*np.delete(scores[person], cluster), *np.delete(scores[:, cluster], person)]
+        if scores[person, cluster] >= max(0, max(rivals, default=-np.inf) + _MARGIN):
             found[cluster] = name
     return found
