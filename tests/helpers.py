@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,8 +13,12 @@ from pathlib import Path
 import av
 import numpy as np
 import soundfile
+from doit import cmd_run
+from doit.cmd_base import ModuleTaskLoader
+from doit.doit_cmd import DoitMain
 from tones import RATE, speech
 
+from transcriber.files.header import without_checksums
 from transcriber.transcript import Transcript, Turn, Word
 from transcriber_tasks import cli
 from transcriber_tasks.execution import worker
@@ -121,7 +126,7 @@ class InProcessWorker(worker.Worker):
 
 
 class Folder(Project):
-    """A project whose `transcribe` command runs in the test's own process."""
+    """A project whose commands run in the test's own process."""
 
     def __init__(self, root, monkeypatch, capsys):
         super().__init__(root)
@@ -130,9 +135,17 @@ class Folder(Project):
     def transcribe(self, *arguments):
         """With only flags, it is given the folder of recordings."""
         paths = [] if arguments and not str(arguments[0]).startswith("-") else ["recordings"]
-        self.monkeypatch.setattr("sys.argv", ["transcribe", *paths, *map(str, arguments)])
+        return self.run("transcribe", *paths, *arguments)
+
+    def run(self, name, *arguments):
+        arguments = list(map(str, arguments))
+        self.monkeypatch.setattr("sys.argv", [name, *arguments])
         worker._runner = None
-        status = cli.main()
+        if name == "doit":
+            self.monkeypatch.setitem(cmd_run.opt_outfile, "default", sys.stdout)  # set on import
+            status = DoitMain(ModuleTaskLoader(runpy.run_path("dodo.py"))).run(arguments) or 0
+        else:
+            status = cli.main()
         time.sleep(0.02)  # so that the next change to a file gets a later time
         output = "".join(self.capsys.readouterr())
         assert "Traceback" not in output, output
@@ -159,7 +172,7 @@ def body(markdown):
 
 
 def undated(markdown):
-    return re.sub(r"- \*\*Date.*\n", "", markdown)
+    return re.sub(r"- \*\*Date.*\n", "", without_checksums(markdown))
 
 
 def say(text, start=0.0, pace=0.5):

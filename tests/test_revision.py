@@ -8,7 +8,7 @@ import docx
 import numpy as np
 import pytest
 import soundfile
-from helpers import DIALOGUE, body
+from helpers import DIALOGUE, body, undated
 from tones import RATE, speech
 
 from transcriber.files.header import without_checksums
@@ -127,13 +127,9 @@ def test_update_gives_what_a_fresh_run_would_and_keeps_no_copy_of_an_unedited_fi
     soundfile.write(folder.recordings / "b.wav", np.stack([left, right], axis=1), RATE)
     folder.transcribe("--split-channels")
     folder.transcribe("--split-channels", "--update", "--diarize")
-    updated = [folder.read(name) for name in "ab"]
+    updated = [undated(folder.read(name)) for name in "ab"]
     folder.transcribe("--split-channels", "--force", "--diarize")
-    for name, text in zip("ab", updated, strict=True):
-        assert (
-            without_checksums(text).split("\n")[3:]
-            == (without_checksums(folder.read(name)).split("\n")[3:])
-        )
+    assert updated == [undated(folder.read(name)) for name in "ab"]
     assert len(folder.files()) == 4
 
 

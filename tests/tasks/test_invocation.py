@@ -34,23 +34,23 @@ def test_a_users_task_skips_takes_its_variables_and_may_be_named_setup(project):
     assert not project.events("load engine")
 
 
-def test_a_users_force_and_variables_are_not_ours_but_a_misspelling_is(project):
-    project.record("talk.wav")
-    (project.recordings / "talk-transcript.md").write_text("[00:01] my minutes")
-    project.add_to_dodo(PUBLISH)
-    status, output = project.doit("publish", "--force", "mode=quick")
+def test_a_users_force_and_variables_are_not_ours_but_a_misspelling_is(folder):
+    folder.record("talk.wav")
+    (folder.recordings / "talk-transcript.md").write_text("[00:01] my minutes")
+    folder.add_to_dodo(PUBLISH)
+    status, output = folder.doit("publish", "--force", "mode=quick")
     assert (status, "mode is quick, force is True" in output) == (0, True)
-    assert project.read("talk") == "[00:01] my minutes"
-    status, output = project.doit("publish", "modle=tiny")
+    assert folder.read("talk") == "[00:01] my minutes"
+    status, output = folder.doit("publish", "modle=tiny")
     assert status
     assert "did you mean model" in output
     assert "mode is" not in output
 
 
-def test_a_task_that_depends_on_a_degraded_transcript_runs(project):
-    project.record("talk.wav", ("anna", 5))
-    project.add_to_dodo(PUBLISH)
-    status, output = project.doit("publish", "diarize=1")
+def test_a_task_that_depends_on_a_degraded_transcript_runs(folder):
+    folder.record("talk.wav", ("anna", 5))
+    folder.add_to_dodo(PUBLISH)
+    status, output = folder.doit("publish", "diarize=1")
     assert (status, "mode is None" in output) == (1, True)
 
 
@@ -70,22 +70,22 @@ def test_a_run_of_the_users_tasks_keeps_doits_processes(project, start_method):
     assert project.doit("-n", "2", "check") == (0, ".  check\n")
 
 
-def test_a_run_of_the_users_tasks_stops_at_a_failure(project):
-    project.add_to_dodo("""
+def test_a_run_of_the_users_tasks_stops_at_a_failure(folder):
+    folder.add_to_dodo("""
         def task_check():
             return {"actions": ["exit 1"]}
 
         def task_deploy():
             return {"actions": ["echo"]}
     """)
-    status, output = project.doit("check", "deploy")
+    status, output = folder.doit("check", "deploy")
     assert (status, "deploy" in output) == (1, False)
 
 
-def test_the_users_own_config_ignored_subtasks_and_delayed_tasks_are_honoured(project):
+def test_the_users_own_config_ignored_subtasks_and_delayed_tasks_are_honoured(folder):
     for name in ("ignored", "late", "unselected"):
-        project.record(f"{name}.wav")
-    project.add_to_dodo("""
+        folder.record(f"{name}.wav")
+    folder.add_to_dodo("""
         from doit import create_after
         DOIT_CONFIG = {"backend": "json", "dep_file": "state.json"}
 
@@ -93,8 +93,8 @@ def test_the_users_own_config_ignored_subtasks_and_delayed_tasks_are_honoured(pr
         def task_delayed():
             return {"actions": None, "file_dep": ["recordings/late-transcript.md"]}
     """)
-    project.doit("ignore", "transcribe:recordings/ignored.wav")
-    assert "1 done" in project.doit("-n", "2", "delayed")[1]
-    assert "1 done, 1 skipped" in project.doit()[1]
-    made = {name for name in project.files() if not name.endswith(".wav")}
+    folder.doit("ignore", "transcribe:recordings/ignored.wav")
+    assert "1 done" in folder.doit("-n", "2", "delayed")[1]
+    assert "1 done, 1 skipped" in folder.doit()[1]
+    made = {name for name in folder.files() if not name.endswith(".wav")}
     assert made == {"state.json", "late-transcript.md", "unselected-transcript.md"}

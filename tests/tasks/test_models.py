@@ -1,11 +1,11 @@
-def test_models_are_listed_without_recordings(project):
-    project.recordings.rmdir()
-    status, output = project.doit("models")
+def test_models_are_listed_without_recordings(folder):
+    folder.recordings.rmdir()
+    status, output = folder.doit("models")
     assert status == 0
     assert "gigaam-v3" in output
-    assert not project.events("load engine")
-    assert project.doit("models", "--fetch", "diarize=1", "model=small")[0] == 0
-    assert project.events("load diarizer")
+    assert not folder.events("load engine")
+    assert folder.doit("models", "--fetch", "diarize=1", "model=small")[0] == 0
+    assert folder.events("load diarizer")
 
 
 def test_without_parakeet_a_run_says_so_once_and_fetching_fails(project):

@@ -43,13 +43,13 @@ def test_every_front_door_writes_the_transcript_and_nothing_else(project, comman
         "transcribe recordings --force",
     ],
 )
-def test_force_redoes_both_passes(project, command):
-    project.record("talk.wav")
-    (project.recordings / "talk-transcript.md").write_text("old")
+def test_force_redoes_both_passes(folder, command):
+    folder.record("talk.wav")
+    (folder.recordings / "talk-transcript.md").write_text("old")
     if command in ("doit --force", "doit run --force"):
-        (project.folder / "pyproject.toml").write_text(documented("toml", "doit.plugins"))
-    assert project.run(*command.split(), "diarize=1" if "doit" in command else "--diarize")[0] == 0
-    assert body(project.read("talk"))[:2] == TURNS
+        (folder.folder / "pyproject.toml").write_text(documented("toml", "doit.plugins"))
+    assert folder.run(*command.split(), "diarize=1" if "doit" in command else "--diarize")[0] == 0
+    assert body(folder.read("talk"))[:2] == TURNS
 
 
 def test_a_rerun_skips_imports_nothing_heavy_and_says_what_is_lacking(project):
@@ -133,14 +133,14 @@ def test_a_count_that_is_not_met_is_explained(folder, asked, expected, said):
         ("speakers=2 diarize=0", "diarize is off"),
     ],
 )
-def test_no_recognition_after_a_failed_preflight(project, variables, said):
-    project.record("a.wav")
-    project.record("b.wav")
-    status, output = project.doit("-n", "2", "run", *variables.split())
+def test_no_recognition_after_a_failed_preflight(folder, variables, said):
+    folder.record("a.wav")
+    folder.record("b.wav")
+    status, output = folder.doit("-n", "2", "run", *variables.split())
     assert status
     assert output.count(said) == 1
-    assert not project.events("hear")
-    assert project.files() == {"a.wav", "b.wav"}
+    assert not folder.events("hear")
+    assert folder.files() == {"a.wav", "b.wav"}
 
 
 def test_a_model_without_word_times_still_transcribes(folder):
@@ -158,23 +158,23 @@ def test_verbose_adds_counts_and_times_but_no_file(folder):
     assert folder.files() == {"talk.wav", "talk-transcript.md"}
 
 
-def test_clean_deletes_nothing(project):
-    project.record("talk.wav")
-    project.doit()
-    assert project.doit("clean", "--clean-all")[0] == 0
-    assert project.files() == {"talk.wav", "talk-transcript.md"}
-    assert "transcribe:recordings/talk.wav" in project.doit("list", "--all")[1]
+def test_clean_deletes_nothing(folder):
+    folder.record("talk.wav")
+    folder.doit()
+    assert folder.doit("clean", "--clean-all")[0] == 0
+    assert folder.files() == {"talk.wav", "talk-transcript.md"}
+    assert "transcribe:recordings/talk.wav" in folder.doit("list", "--all")[1]
 
 
-def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(project):
+def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(folder):
     names = ["LOUD.MP3", "q3=final [red] #2.wav", "Планёрка.wav", "-dash.wav", "v1.2.wav"]
     names += ["2026/LOUD.MP3", "\x1b[31mred\n.wav", *map(os.fsdecode, (b"\xff.wav", b"\xfe.wav"))]
     for name in [*names, "._LOUD.MP3", "notes.txt"]:
-        project.record(name)
-    status, output = project.doit()
+        folder.record(name)
+    status, output = folder.doit()
     assert (status, "9 done" in output, "\x1b" in output) == (0, True, False)
-    assert "0 done, 9 skipped" in project.doit()[1]
-    assert project.transcribe("recordings/notes.txt")[0] == 0
+    assert "0 done, 9 skipped" in folder.doit()[1]
+    assert folder.transcribe("recordings/notes.txt")[0] == 0
 
 
 def test_a_second_recording_with_one_stem_arrives_later(folder):
@@ -198,34 +198,34 @@ def test_output_dir_mirrors_and_refuses_a_clash_between_runs(folder):
     assert "b/call.wav" in output
 
 
-def test_a_missing_path_is_an_error(project):
-    status, output = project.doit("recordings=nowhere")
+def test_a_missing_path_is_an_error(folder):
+    status, output = folder.doit("recordings=nowhere")
     assert status
     assert "nowhere: no such file" in output
 
 
-def test_selecting_a_subtask_works_on_that_recording_alone(project):
+def test_selecting_a_subtask_works_on_that_recording_alone(folder):
     for name in "abc":
-        project.record(f"{name}.wav")
-    assert "1 done, 0 skipped" in project.doit("transcribe:recordings/b.wav")[1]
-    assert [event["clips"] for event in project.events("hear")] == [1]
-    assert "0 done, 1 skipped" in project.doit("recordings/b-transcript.md")[1]
-    assert project.files() == {"a.wav", "b.wav", "c.wav", "b-transcript.md"}
+        folder.record(f"{name}.wav")
+    assert "1 done, 0 skipped" in folder.doit("transcribe:recordings/b.wav")[1]
+    assert [event["clips"] for event in folder.events("hear")] == [1]
+    assert "0 done, 1 skipped" in folder.doit("recordings/b-transcript.md")[1]
+    assert folder.files() == {"a.wav", "b.wav", "c.wav", "b-transcript.md"}
 
 
-def test_list_info_help_and_forget_tell_the_truth_and_open_no_recording(project):
+def test_list_info_help_and_forget_tell_the_truth_and_open_no_recording(folder):
     for name in ("new.wav", "q=old.wav"):
-        os.mkfifo(project.recordings / name)  # opening one would block
-    (project.recordings / "q=old-transcript.md").write_text("# Transcript: q=old.wav")
-    listing = project.doit("list", "--all", "--status")[1]
+        os.mkfifo(folder.recordings / name)  # opening one would block
+    (folder.recordings / "q=old-transcript.md").write_text("# Transcript: q=old.wav")
+    listing = folder.doit("list", "--all", "--status")[1]
     assert "R transcribe:recordings/new.wav" in listing
     assert "U transcribe:recordings/q%3Dold.wav" in listing
-    info = project.doit("info", "transcribe:recordings/new.wav")[1]
+    info = folder.doit("info", "transcribe:recordings/new.wav")[1]
     assert "recordings/new-transcript.md is not written yet" in info
     assert re.search(r"task_dep +: \n - transcribe_setup", info)
-    assert "--force" in project.doit("help", "transcribe")[1]
-    assert "add force=1" in project.doit("forget")[1]
-    assert project.files() == {"q=old-transcript.md"}
+    assert "--force" in folder.doit("help", "transcribe")[1]
+    assert "add force=1" in folder.doit("forget")[1]
+    assert folder.files() == {"q=old-transcript.md"}
 
 
 def test_the_json_report_is_the_whole_output(project):
@@ -240,17 +240,17 @@ def test_the_json_report_is_the_whole_output(project):
     assert "not a recording" in tasks["junk.mp3"]["error"]
 
 
-def test_the_documented_task_reruns_only_for_new_or_edited_transcripts(project):
+def test_the_documented_task_reruns_only_for_new_or_edited_transcripts(folder):
     def counted():
-        return re.findall(r"^\.  count_words:recordings/(.*)", project.doit()[1], re.MULTILINE)
+        return re.findall(r"^\.  count_words:recordings/(.*)", folder.doit()[1], re.MULTILINE)
 
-    (project.folder / "dodo.py").write_text(documented("python", "task_count_words"))
-    project.record("a.wav", ("anna", 3))
-    project.record("b=2.wav")
+    (folder.folder / "dodo.py").write_text(documented("python", "task_count_words"))
+    folder.record("a.wav", ("anna", 3))
+    folder.record("b=2.wav")
     assert sorted(counted()) == ["a.wav", "b%3D2.wav"]
     assert counted() == []
-    before = int(project.read("a", "words"))
-    (project.recordings / "a-transcript.md").write_text(project.read("a") + "two more")
-    project.record("c.wav")
+    before = int(folder.read("a", "words"))
+    (folder.recordings / "a-transcript.md").write_text(folder.read("a") + "two more")
+    folder.record("c.wav")
     assert sorted(counted()) == ["a.wav", "c.wav"]
-    assert int(project.read("a", "words")) == before + 2
+    assert int(folder.read("a", "words")) == before + 2

@@ -91,12 +91,12 @@ def test_workers_divide_the_threads(project, arguments, budgets):
         assert sorted(load["threads"] for load in project.events(event)) == budgets
 
 
-def test_short_recordings_share_the_engines_batches(project):
+def test_short_recordings_share_the_engines_batches(folder):
     for index in range(5):
-        project.record(f"{index}.wav", ("anna", index + 1))
-    project.doit()
-    assert [event["clips"] for event in project.events("hear")] == [5]
-    assert [project.read(index).count("anna") for index in range(5)] == [1, 2, 3, 4, 5]
+        folder.record(f"{index}.wav", ("anna", index + 1))
+    folder.doit()
+    assert [event["clips"] for event in folder.events("hear")] == [5]
+    assert [folder.read(index).count("anna") for index in range(5)] == [1, 2, 3, 4, 5]
 
 
 def test_the_parent_process_imports_no_numeric_library(project):
