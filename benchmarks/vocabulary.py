@@ -56,7 +56,7 @@ def absent_terms(corpus: Path, alignment: Alignment, count: int) -> list[str]:
         word
         for path in (*corpus.glob("*/*.stm"), *corpus.glob("*/*/text.tsv"))
         for word in re.findall(r"[^\W\d_]+", path.read_text("utf-8").lower())
-        if len(word) >= _SHORTEST_TERM
+        if len(word) >= _SHORTEST_TERM - 1
     }
     return random.Random(0).sample(sorted(words - {word for word, _ in alignment}), count)
 

@@ -12,6 +12,7 @@ from transcriber.files.scan import looks_like_recording
 from transcriber.settings import Settings
 from transcriber_tasks.execution.executor import Executor
 from transcriber_tasks.execution.runner import revise_without_models
+from transcriber_tasks.invocation import DEGRADED, FAILED
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
 
@@ -36,9 +37,9 @@ class Batch:
 
     @property
     def status(self) -> int:
-        """The exit status: 2 if anything failed, else 1 if any transcript is degraded, else 0."""
+        """The exit status: the highest of any recording."""
         states = {outcome.state for outcome in list(self._outcomes.values())}
-        return 2 if self.error or "failed" in states else int("degraded" in states)
+        return FAILED if self.error or "failed" in states else DEGRADED * ("degraded" in states)
 
     def skip(self, targets: Sequence[Target]) -> None:
         """Count these recordings as already finished."""

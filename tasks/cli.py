@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 from doit.cmd_base import ModuleTaskLoader
@@ -12,27 +13,42 @@ from doit.doit_cmd import DoitMain
 from transcriber.errors import OptionError
 from transcriber.render.text import printable
 from transcriber.settings import OPTIONS, command_line_settings, switch
-from transcriber_tasks.invocation import INTERRUPTED, built_in, current_invocation
+from transcriber_tasks.invocation import FAILED, INTERRUPTED, built_in, current_invocation
 from transcriber_tasks.request import Request
 from transcriber_tasks.watch import Watcher
 from transcriber_tasks.workflow import DOIT_CONFIG, TaskDict, TranscribeGraph
+
+_FIRST_UNUSUAL = "split_channels"  # the options before it are the everyday ones
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "transcribe",
+        usage="transcribe [options] RECORDING ...",
         description="Turn recordings into Markdown that says who said what and when.",
         allow_abbrev=False,
     )
-    parser.add_argument("recordings", nargs="*", type=Path, help="files and folders")
+    parser.add_argument("recordings", nargs="*", help="files and folders; - is standard input")
+    everyday, others = map(parser.add_argument_group, ("everyday options", "other options"))
+    group = everyday
     for name, option in OPTIONS.items():
+        group = others if name == _FIRST_UNUSUAL else group
         if option["only"] != "config file":
             action = argparse.BooleanOptionalAction if option["parse"] is switch else "store"
-            parser.add_argument(f"--{name.replace('_', '-')}", action=action, help=option["help"])
-    parser.add_argument("-n", "--workers", type=int, default=1, help="recordings at once")
-    parser.add_argument("--watch", action="store_true", help="go on with recordings that arrive")
-    parser.add_argument("--models", action="store_true", help="list the models")
-    parser.add_argument("--fetch", action="store_true", help="download what these options need")
+            group.add_argument(f"--{name.replace('_', '-')}", action=action, help=option["help"])
+    for flag, text in {
+        "--stdout": "print each transcript, and write no file",
+        "--watch": "go on with recordings that arrive",
+        "--models": "list the models",
+        "--fetch": "download what these options need",
+    }.items():
+        everyday.add_argument(flag, action="store_true", help=f"{text} (default: off)")
+    others.add_argument(
+        "-n", "--workers", type=int, default=1, help="recordings at once (default: 1)"
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"transcriber {version('transcriber')}"
+    )
     return parser
 
 
@@ -40,7 +56,9 @@ def main() -> int:
     parser = _parser()
     # Flags may stand between files, but that parser forgets `--`, which a name like -a.mp3 needs.
     given = vars(parser.parse_args() if "--" in sys.argv else parser.parse_intermixed_args())
-    paths = [path.expanduser().absolute() for path in given["recordings"]]
+    paths = [Path(name).expanduser().absolute() for name in given["recordings"] if name != "-"]
+    reads_stdin = "-" in given["recordings"]
+    prints = given["stdout"] or reads_stdin
     try:
         typed = {name: given[name] for name in OPTIONS if given.get(name) is not None}
         settings = command_line_settings(typed, Path.cwd())
@@ -48,8 +66,14 @@ def main() -> int:
         parser.error(printable(str(error)))
     if given["workers"] < 1:
         parser.error("-n takes a whole number, 1 or more")
-    if not (paths or given["models"] or given["fetch"]):
+    if not (given["recordings"] or settings.tracks or given["models"] or given["fetch"]):
         parser.error("name a recording or a folder")
+    if given["recordings"] and settings.tracks:
+        parser.error("give recordings or --tracks, not both")
+    if prints and (given["watch"] or settings.update or settings.scheduler):
+        parser.error("--stdout and - go with neither --watch, --update nor --scheduler")
+    if prints and "formats" in typed and len(settings.formats) > 2:
+        parser.error("--stdout prints one format")
     request = Request(paths, settings, given["workers"])
     # Otherwise a worker process would import Python files from the working folder as it starts.
     os.environ["PYTHONSAFEPATH"] = "1"
@@ -57,9 +81,14 @@ def main() -> int:
         if given["models"] or given["fetch"]:
             from transcriber_tasks.models import show_models
 
-            return 0 if show_models(settings, given["fetch"]) else 1
+            return 0 if show_models(settings, given["fetch"]) else FAILED
         if given["watch"]:
-            return 0 if Watcher(request).run() else 1
+            return 0 if Watcher(request).run() else FAILED
+        if prints:
+            from transcriber_tasks.printing import print_transcripts
+
+            kind = settings.formats[0] if "formats" in typed else "md"
+            return print_transcripts(request, kind, reads_stdin)
         return _run_workflow(request)
     except KeyboardInterrupt:
         return INTERRUPTED

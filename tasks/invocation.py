@@ -22,7 +22,7 @@ from transcriber_tasks.report import Reporter, is_self_reporting
 
 Creator = TypeVar("Creator", bound=Callable[..., Any])
 
-INTERRUPTED = 130  # the exit status after Ctrl-C
+DEGRADED, FAILED, INTERRUPTED = 1, 2, 130  # exit statuses
 FORCE_FLAG = {
     "name": "force",
     "long": "force",

@@ -44,7 +44,7 @@ def _fetch(settings: Settings) -> bool:
     from transcriber.pipeline import Pipeline
 
     console = Console()
-    progress.listener.set(partial(console.progress, ""))
+    listening = progress.listener.set(partial(console.progress, ""))
     console.start_progress()
     try:
         Pipeline(settings).recognizer.fetch_all()
@@ -52,5 +52,6 @@ def _fetch(settings: Settings) -> bool:
         console.error(f"Error: {error}")
         return False
     finally:
+        progress.listener.reset(listening)
         console.stop_progress()
     return True

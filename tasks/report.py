@@ -54,9 +54,13 @@ class Console:
     With `captured`, it prints to whatever replaces them, as doit's JSON reporter needs.
     """
 
-    def __init__(self, captured: bool = False) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+    def __init__(self, captured: bool = False, quiet: bool = False) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # On Windows, a pipe would get a code page that lacks most alphabets.
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        self._quiet = quiet
         self._stdout: TextIO | None = None if captured else sys.stdout
         self._stderr: TextIO | None = None if captured else sys.stderr
         self._lock = threading.RLock()
@@ -66,7 +70,8 @@ class Console:
         self._announced_stages: set[str] = set()
 
     def say(self, text: str) -> None:
-        self._write(text, self._stdout or sys.stdout)
+        if not self._quiet:
+            self._write(text, self._stdout or sys.stdout)
 
     def error(self, text: str) -> None:
         self._write(text, self._stderr or sys.stderr)
@@ -80,7 +85,7 @@ class Console:
             self._last_line_time = time.monotonic()
 
     def start_progress(self, recordings: int = 0) -> None:
-        if self._bars or not (self._stdout and self._stdout.isatty()):
+        if self._quiet or self._bars or not (self._stdout and self._stdout.isatty()):
             return
         from rich import console, progress, table
 
@@ -123,7 +128,8 @@ class Console:
             self.clear_progress(display_path(source))
             if self._bars:
                 self._bars.advance(self._overall)
-            write = self.error if outcome.state == "failed" else self.say
+            is_error = outcome.state == "failed" or (self._quiet and outcome.state == "degraded")
+            write = self.error if is_error else self.say
             write(f"{outcome.state}: {display_path(source)}: {outcome.message}")
             for line in outcome.details:
                 write(f"  {line}")

@@ -34,8 +34,16 @@ def read_request(invocation: Invocation, task: str) -> Request:
     given = variables.pop("recordings", None)
     if given == "":
         raise OptionError("recordings= needs a file or a folder")
+    if given and "tracks" in variables:
+        raise OptionError("give recordings or tracks, not both")
     recordings = folder / Path(str(given)).expanduser() if given else Path.cwd() / "recordings"
     return Request([recordings], command_line_settings(variables, folder), invocation.workers)
+
+
+def variables_help() -> str:
+    lines = {"recordings": "a file or a folder (default: ./recordings)"}
+    lines |= {n: o["help"] for n, o in OPTIONS.items() if o["only"] != "config file"}
+    return "\n".join(["Variables:", *(f"  {name + '=':<18}{text}" for name, text in lines.items())])
 
 
 def _is_ours(variable: str, invocation: Invocation) -> bool:

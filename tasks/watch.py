@@ -27,7 +27,7 @@ class Watcher:
 
     def __init__(self, request: Request) -> None:
         self._paths, self._settings = request.paths, request.settings
-        self._console = Console()
+        self._console = Console(quiet=request.settings.quiet)
         self._executor = create_executor(request.settings, request.workers, self._console)
         self._arrivals = Arrivals(request.settings)
         self._batch: Batch | None = None

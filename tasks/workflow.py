@@ -15,6 +15,7 @@ from transcriber.revision import with_work
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.invocation import (
+    FAILED,
     FORCE_FLAG,
     NO_DATABASE,
     Invocation,
@@ -22,7 +23,7 @@ from transcriber_tasks.invocation import (
     current_invocation,
 )
 from transcriber_tasks.report import SELF_REPORTING, Console, display_path
-from transcriber_tasks.request import Request, read_request
+from transcriber_tasks.request import Request, read_request, variables_help
 from transcriber_tasks.watch import Watcher
 
 TaskDict = dict[str, Any]
@@ -63,8 +64,9 @@ def task_watch() -> TaskDict | None:
 
     def create(request: Request) -> TaskDict:
         watcher = Watcher(request)
-        current_invocation().finalizers.append(watcher.close)
-        return {"actions": [watcher.run], "params": [FORCE_FLAG]}
+        invocation = current_invocation()
+        invocation.finalizers.append(watcher.close)
+        return {"actions": [lambda: _checked(watcher.run(), invocation)], "params": [FORCE_FLAG]}
 
     return _optional_task("watch", create)
 
@@ -74,10 +76,12 @@ def task_models() -> TaskDict | None:
     """List the models; with --fetch, download what the given options need."""
 
     def create(request: Request) -> TaskDict:
+        invocation = current_invocation()
+
         def models(fetch: bool) -> bool:
             from transcriber_tasks.models import show_models
 
-            return show_models(request.settings, fetch)
+            return _checked(show_models(request.settings, fetch), invocation)
 
         return {"actions": [models], "params": [_FETCH_FLAG]}
 
@@ -109,7 +113,7 @@ class TranscribeGraph:
         self._others: list[Path] = []
         targets = plan(request.paths, request.settings, self._others.append)
         self._targets = {_subtask_name(t): with_work(t, request.settings) for t in targets}
-        console = self._console = Console(captured=invocation.reports_json)
+        console = self._console = Console(invocation.reports_json, request.settings.quiet)
         self._executor = create_executor(request.settings, request.workers, console)
         self._batch = Batch(request.settings, self._executor, console)
         self._start_lock = threading.Lock()
@@ -125,7 +129,10 @@ class TranscribeGraph:
             **SELF_REPORTING,
         }
         common = {"params": [FORCE_FLAG], **SELF_REPORTING}
-        yield {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP], **common}
+        # `doit help` prints only a task's first line and its flags, so a flag lists the variables.
+        flag = FORCE_FLAG | {"help": f"{FORCE_FLAG['help']}\n\n{variables_help()}\n"}
+        group = {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP]}
+        yield group | common | {"params": [flag]}
         for name, target in self._targets.items():
             up_to_date = self._is_up_to_date(target)
             formats = () if target.problem else ("md",) if up_to_date else self._settings.formats
@@ -209,6 +216,13 @@ def _optional_task(name: str, create: Callable[[Request], TaskDict]) -> TaskDict
         return create(read_request(invocation, name)) | SELF_REPORTING
     except OptionError as error:
         return _invalid_task(name, error, invocation)
+
+
+def _checked(succeeded: bool, invocation: Invocation) -> bool:
+    """doit's status for a failed task is 1, which here means a degraded transcript."""
+    if not succeeded:
+        invocation.finalizers.append(lambda: FAILED)
+    return succeeded
 
 
 def _invalid_task(name: str, error: OptionError, invocation: Invocation) -> TaskDict:

@@ -1,14 +1,34 @@
-"""The Python API. Keywords are the options; no config file is read and nothing is written."""
+"""The Python API. Keywords are the options; no config file is read and no transcript is written."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from transcriber import diarization
-from transcriber.errors import RecordingError
+from transcriber.errors import OptionError, RecordingError
+from transcriber.files.temporary import Recording, on_disk
 from transcriber.pipeline import Pipeline
-from transcriber.settings import keyword_settings
-from transcriber.transcript import Transcript
+from transcriber.settings import Settings, keyword_settings, parse_options
+from transcriber.transcript import RATE, Transcript
+
+_DIARIZER_ONLY = {
+    "diarizer",
+    "stride",
+    "threshold",
+    "min_cluster_size",
+    "segmentation",
+    "embedding",
+}
+_FOR_DIARIZER = {
+    *_DIARIZER_ONLY,
+    "diarize",
+    "voices",
+    "threads",
+    "device",
+    "compute_type",
+    "models_dir",
+}
 
 
 class Options(TypedDict, total=False):
@@ -16,7 +36,7 @@ class Options(TypedDict, total=False):
 
     Attributes:
         diarize: Label speakers. Off by default.
-        speakers: The known number of voices. Implies `diarize`.
+        speakers: The number of voices, or a range such as "2-4". Implies `diarize`.
         voices: Samples in a folder, or transcripts, that name people. Implies `diarize`.
         threads: The CPU budget. 0, the default, leaves each library its own setting.
         model: "auto" (the default), or a speech model's name, hub id or folder.
@@ -26,18 +46,18 @@ class Options(TypedDict, total=False):
         compute_type: The precision, such as "int8" or "float32". By default the quickest.
         vocabulary: Terms that the speech model should expect.
         replace: Phrases to replace in the text, as {recognised: meant}.
-        split_channels: Recognise each channel by itself.
+        split_channels: Keep channels apart, or mix them. By default their content decides.
         diarizer: "fast" (the default), or "sherpa", the reference.
         stride: Seconds between the diarizer's segmentation windows.
         threshold: The cosine distance that separates voices. Lower finds more of them.
-        min_cluster_size: The smallest cluster, as a fraction of the speech or a whole count.
+        min_cluster_size: A smaller cluster is merged more readily. A fraction, or a count.
         segmentation: The precision of the segmentation model.
         embedding: The speaker embedding model: "campplus", "wespeaker", "titanet" or a file.
         models_dir: A folder that is searched for models before the cache and the hub.
     """
 
     diarize: bool | None
-    speakers: int | None
+    speakers: int | range | str | None
     voices: str | Path | None
     threads: int | None
     model: str | Path | None
@@ -69,48 +89,67 @@ class Transcriber:
         Raises:
             TranscriberError: An option is wrong, or a model cannot be loaded.
         """
-        self._pipeline = Pipeline(keyword_settings(options))
+        settings = _settings(options, set(Options.__annotations__), "the Python API")
+        if not settings.diarize:
+            _settings(options, set(options) - _DIARIZER_ONLY, "a transcript without diarize=True")
+        self._pipeline = Pipeline(settings)
 
-    def transcribe(self, recording: str | Path) -> Transcript:
+    def transcribe(
+        self,
+        recording: Recording,
+        *,
+        language: str | None = None,
+        speakers: int | range | str | None = None,
+        sample_rate: int = RATE,
+    ) -> Transcript:
         """Transcribe one recording.
 
         Args:
-            recording: An audio or video file.
+            recording: A path, a file opened in binary mode, or a NumPy array of samples. A folder
+                is one meeting, with a file for each person.
+            language: For this recording, in place of the transcriber's.
+            speakers: For this recording, in place of the transcriber's. Implies `diarize`.
+            sample_rate: Of an array.
 
         Returns:
-            The words, turns and warnings. `to_text` renders them in any format.
+            The text, words, turns and warnings. `to_text` renders them in any format.
 
         Raises:
-            TranscriberError: The file cannot be read.
+            TranscriberError: An option is wrong, or the recording cannot be read.
         """
-        (result,) = self._pipeline.run([Path(recording).expanduser()])
+        changes = parse_options({"language": language, "speakers": speakers}, Path.cwd())
+        with on_disk(recording, sample_rate) as (path, name):
+            (result,) = self._pipeline.with_options(**changes).run([path])
         try:
-            return result.get()
+            return replace(result.get(), source=name)
         except RecordingError as error:
-            raise RecordingError(f"{recording}: {error}") from None
+            raise RecordingError(f"{name}: {error}") from None
 
 
-def transcribe(recording: str | Path, **options: Unpack[Options]) -> Transcript:
+def transcribe(
+    recording: Recording, *, sample_rate: int = RATE, **options: Unpack[Options]
+) -> Transcript:
     """Load the models and transcribe one recording. For several, use a `Transcriber`.
 
     Args:
-        recording: An audio or video file.
+        recording: A path, a file opened in binary mode, or a NumPy array of samples.
+        sample_rate: Of an array.
         **options: See `Options`.
 
     Returns:
-        The words, turns and warnings. `to_text` renders them in any format.
+        The text, words, turns and warnings. `to_text` renders them in any format.
 
     Raises:
-        TranscriberError: An option is wrong, a model cannot be loaded, or the file cannot be read.
+        TranscriberError: An option is wrong, or a model or the recording cannot be loaded.
     """
-    return Transcriber(**options).transcribe(recording)
+    return Transcriber(**options).transcribe(recording, sample_rate=sample_rate)
 
 
 def load_diarizer(**options: Unpack[Options]) -> diarization.Diarizer:
     """Load a diarizer without a speech model.
 
     Args:
-        **options: See `Options`. Those of speech recognition have no effect.
+        **options: Those of `Options` that concern the diarizer. Give `speakers` to `diarize`.
 
     Returns:
         A diarizer, whose `diarize` takes the samples that `load_audio` returns.
@@ -118,4 +157,12 @@ def load_diarizer(**options: Unpack[Options]) -> diarization.Diarizer:
     Raises:
         TranscriberError: An option is wrong, or a model cannot be loaded.
     """
-    return diarization.create_diarizer(keyword_settings({**options, "diarize": True}))
+    settings = _settings({**options, "diarize": True}, _FOR_DIARIZER, "a diarizer")
+    return diarization.create_diarizer(settings)
+
+
+def _settings(options: Mapping[str, Any], allowed: set[str], subject: str) -> Settings:
+    settings = keyword_settings(options)
+    if ignored := [name for name in options if name not in allowed and options[name] is not None]:
+        raise OptionError(f"{ignored[0]} has no effect on {subject}")
+    return settings

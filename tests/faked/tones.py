@@ -51,4 +51,6 @@ def get_vad_model():
 def log(event, **details):
     if path := os.environ.get("FAKE_LOG"):
         with Path(path).open("a") as file:
-            file.write(json.dumps({"event": event, "pid": os.getpid(), **details}) + "\n")
+            file.write(
+                json.dumps({"event": event, "pid": os.getpid(), **details}, default=str) + "\n"
+            )

@@ -14,4 +14,4 @@ def test_without_parakeet_a_run_says_so_once_and_fetching_fails(project):
     status, output = project.doit("-n", "2", "run")
     assert (status, output.count("Using Whisper alone"), "2 done" in output) == (0, 1, True)
     status, output = project.doit("models", "--fetch")
-    assert (status, "parakeet-tdt-0.6b-v3 is out of reach" in output) == (1, True)
+    assert (status, "parakeet-tdt-0.6b-v3 is out of reach" in output) == (2, True)

@@ -12,6 +12,7 @@ from transcriber.asr.engines.base import Engine, LanguageIdentifier
 from transcriber.asr.engines.registry import Model, choose_model
 from transcriber.asr.gaps import find_all_speech
 from transcriber.asr.recognition import Recognition, Speech, collect, recognize
+from transcriber.asr.text_language import load_in_background
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models.catalogue import PARAKEET_LANGUAGES, EngineName
@@ -26,11 +27,11 @@ _IDENTIFIED_SAMPLES = 8 * RATE  # of a clip; more is no more accurate
 class Recognizer:
     """Loads the speech models, and turns recordings into timed words."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, shared: "Recognizer | None" = None) -> None:
         self.settings = settings
         self.notes: list[str] = []  # for the user, once in a run
-        self._engines: dict[Model, Engine] = {}
-        self._failures: dict[Model, DownloadError] = {}
+        self._engines: dict[Model, Engine] = shared._engines if shared else {}
+        self._failures: dict[Model, DownloadError] = shared._failures if shared else {}
         self._model = choose_model(settings.model, settings, cast(EngineName, settings.engine))
         self._auto: AutoRecognizer | None = None
         self._fallback: Model | None = None  # Whisper under `auto`, loaded only while needed
@@ -51,6 +52,10 @@ class Recognizer:
                 f"{self.name} cannot use {len(ignored)} of the vocabulary's terms, starting with "
                 f"{ignored[0]}; a [replace] table would work."
             )
+
+    def with_language(self, language: str | None) -> "Recognizer":
+        """A recognizer for another language, which shares the models that are loaded."""
+        return Recognizer(replace(self.settings, language=language), shared=self)
 
     def fetch_all(self) -> None:
         """Fetch the models that would otherwise be fetched when they are first needed."""
@@ -93,6 +98,7 @@ class Recognizer:
         except DownloadError as error:
             self.notes.append(f"Using Whisper alone: {error}")
             return
+        load_in_background()
         identifier = choose_model(_IDENTIFIER, replace(settings, vocabulary=()))
         if not settings.language:
             identifier = identifier if self._try_load(identifier, required=False) else whisper

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
 from typing import Any
 
@@ -14,10 +15,11 @@ _SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
 
 
 @cache
-def _identifier() -> Any:
+def load_in_background() -> Future[Any]:
+    """The identifier takes half a second to unpack, and other models load on one core."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    return ThreadPoolExecutor(1).submit(LanguageIdentifier.from_model_file, MODEL_FILE)
 
 
 @lru_cache(maxsize=64)
@@ -26,7 +28,7 @@ def plausible_languages(text: str) -> list[str]:
     scripts = {unicodedata.name(letter, "").split(" ")[0] for letter in text if letter.isalpha()}
     ranked = [
         (code, score)
-        for code, score in _identifier().rank(text)
+        for code, score in load_in_background().result().rank(text)
         if code in PARAKEET_LANGUAGES and (not scripts or _SCRIPTS.get(code, "LATIN") in scripts)
     ]
     return [code for code, score in ranked if score >= ranked[0][1] - _FOREIGN_MARGIN]

@@ -1,6 +1,6 @@
 """The engines: which one a model calls for, and loading it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
@@ -50,7 +50,7 @@ ENGINES: dict[EngineName, EngineEntry] = {  # the first that matches is taken
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Model:
     """A model with its engine and device chosen. Nothing is fetched or loaded yet."""
 
@@ -58,7 +58,7 @@ class Model:
     engine: EngineName
     source: str
     device: str
-    settings: Settings
+    settings: Settings = field(compare=False)
 
     def __str__(self) -> str:
         shown = Path(self.name).name if Path(self.name).is_absolute() else self.name
