@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import fit, hard, quiet, scale, speakers, speed, vocabulary, words
+from benchmarks import corrections, fit, hard, quiet, scale, speakers, speed, vocabulary, words
 from benchmarks.bench import RESULTS, Bench
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
             speakers.names,
         ),
         *(words.accuracy, words.robustness, words.channels, vocabulary.vocabulary),
+        *(corrections.corrections, corrections.renamed),
         *(quiet.quiet, quiet.gaps),
         *(speed.parakeet, speed.whisper, speed.job, speed.batch),
         *(scale.hours, scale.formats, scale.features, scale.cluster),

@@ -12,7 +12,7 @@ import soundfile
 
 from benchmarks.bench import THREADS, TRANSCRIBE, Bench, process, table, timed
 from benchmarks.mixes import utterances
-from transcriber import load_audio, load_diarizer, to_text
+from transcriber import load_audio, load_diarizer, to_bytes
 from transcriber.audio import RATE, decode
 from transcriber.merge.replacements import replace_phrases
 from transcriber.settings import FORMATS
@@ -49,7 +49,7 @@ def formats(bench: Bench) -> None:
         Turn(f"Speaker {i // 30 % 5 + 1}", words[i : i + 30]) for i in range(0, len(words), 30)
     ]
     transcript = Transcript(Path("long.wav"), 10_800, "small", ["en"], True, turns, [])
-    seconds = {kind: timed(lambda k=kind: to_text(transcript, k), 3) for kind in FORMATS}  # type: ignore[misc]
+    seconds = {kind: timed(lambda k=kind: to_bytes(transcript, k), 3) for kind in FORMATS}  # type: ignore[misc]
     phrases = {f"word{index}": f"term {index}" for index in range(200)}
     seconds["200 replacements"] = timed(lambda: replace_phrases(words, phrases))
     table("Seconds for a 3-hour transcript", list(seconds), [list(seconds.values())])
