@@ -32,7 +32,7 @@ class _Recording:
     probabilities: Probabilities = field(default_factory=lambda: defaultdict(float))
     phrases: list[ClipResult] = field(default_factory=list)  # Parakeet's
     other_languages: list[Clip] = field(default_factory=list)  # clips not given to Parakeet
-    # What Whisper is to recognise, by the language that it sounds like.
+    # What Whisper is to recognise, by the language that it sounds like, or "" if none.
     for_whisper: dict[str, list[Stretch]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -57,28 +57,8 @@ class AutoRecognizer:
             recording.spoken = recording.spoken or _main_language(recording)
         self._find_doubts(recordings)
         by_whisper = self._run_whisper(recordings)
-
-        # Whisper may find that a clip is in one of Parakeet's languages after all.
-        results: dict[_Recording, list[ClipResult]] = {recording: [] for recording in recordings}
-        returned = []
-        for recording in recordings:
-            for clip in recording.other_languages:
-                for result in _results_in(clip, by_whisper):
-                    if result.language in PARAKEET_LANGUAGES:
-                        returned.append((recording, result))
-                    else:
-                        results[recording].append(result)
-        again = recognize_phrases(self.parakeet, [r.clip for _, r in returned], "checking")
-        for (recording, result), phrases in zip(returned, again, strict=True):
-            recording.phrases += phrases
-            by_whisper |= {stretch: result for p in phrases for stretch in p.clip.stretches}
-
-        for recording in recordings:
-            for phrase in recording.phrases:
-                results[recording] += _better(
-                    phrase, _results_in(phrase.clip, by_whisper), recording.spoken
-                )
-        return list(results.values())
+        self._return_to_parakeet(recordings, by_whisper)
+        return [_final_results(recording, by_whisper) for recording in recordings]
 
     def _route(self, recordings: list[_Recording]) -> list[tuple[_Recording, Clip]]:
         """Name each clip's language. Returns the clips for Parakeet."""
@@ -108,9 +88,7 @@ class AutoRecognizer:
         identified = self.identify(clips) or [{} for _ in doubts]
         sounds_like = [_likely_language(probabilities) for probabilities in identified]
         for (recording, phrase), code in zip(doubts, sounds_like, strict=True):
-            agrees = code in plausible_languages(phrase.text) and phrase.uncertainty < CONFIDENT
-            is_new = recording.spoken and code not in recording.spoken
-            if agrees and is_new and phrase.clip.speech_seconds >= SHORTEST_RETRY and phrase.words:
+            if recording.spoken and code not in recording.spoken and _confirms(phrase, code):
                 recording.spoken.append(code)
         for (recording, phrase), code in zip(doubts, sounds_like, strict=True):
             if not _is_doubtful(phrase, recording.spoken):
@@ -146,6 +124,39 @@ class AutoRecognizer:
             for stretch in result.clip.stretches
         }
 
+    def _return_to_parakeet(
+        self, recordings: list[_Recording], by_whisper: dict[Stretch, ClipResult]
+    ) -> None:
+        """Whisper may find that a clip is in one of Parakeet's languages after all."""
+        returned = [
+            (recording, result)
+            for recording in recordings
+            for result in _other_results(recording, by_whisper)
+            if result.language in PARAKEET_LANGUAGES
+        ]
+        found = recognize_phrases(
+            self.parakeet, [result.clip for _, result in returned], "checking"
+        )
+        for (recording, result), phrases in zip(returned, found, strict=True):
+            recording.phrases += phrases
+            by_whisper |= {stretch: result for p in phrases for stretch in p.clip.stretches}
+
+
+def _other_results(
+    recording: _Recording, by_whisper: dict[Stretch, ClipResult]
+) -> list[ClipResult]:
+    return [one for clip in recording.other_languages for one in _results_in(clip, by_whisper)]
+
+
+def _final_results(
+    recording: _Recording, by_whisper: dict[Stretch, ClipResult]
+) -> list[ClipResult]:
+    others = _other_results(recording, by_whisper)
+    results = [result for result in others if result.language not in PARAKEET_LANGUAGES]
+    for phrase in recording.phrases:
+        results += _better(phrase, _results_in(phrase.clip, by_whisper), recording.spoken)
+    return results
+
 
 def _other_share(probabilities: Probabilities) -> float:
     return sum(value for code, value in probabilities.items() if code not in PARAKEET_LANGUAGES)
@@ -170,6 +181,14 @@ def _main_language(recording: _Recording) -> list[str]:
     }
     main = max(evidence, key=evidence.__getitem__, default=None)
     return [main] if main and evidence[main] >= _LEAST_EVIDENCE else []
+
+
+def _confirms(phrase: ClipResult, language: str) -> bool:
+    """Whether Parakeet confidently wrote the language that the phrase sounds like."""
+    is_long = bool(phrase.words) and phrase.clip.speech_seconds >= SHORTEST_RETRY
+    return (
+        is_long and phrase.uncertainty < CONFIDENT and language in plausible_languages(phrase.text)
+    )
 
 
 def _is_doubtful(phrase: ClipResult, spoken: list[str]) -> bool:
