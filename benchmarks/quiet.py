@@ -13,7 +13,7 @@ from transcriber import Transcriber
 from transcriber.asr.detection import Span, find_speech
 from transcriber.audio import RATE, Samples
 
-_SEED = 31  # used for no tuning
+_SEED = 47  # used for no tuning
 
 
 def quiet_mix(bench: Bench, rng: np.random.Generator) -> tuple[Samples, list[Span]]:

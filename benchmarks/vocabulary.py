@@ -14,7 +14,7 @@ from transcriber import Transcriber
 from transcriber.transcript import join
 
 _FILES = ("sim_7_clean", "sim_ru_phone", "sim_de_clean")  # the boost was chosen on others
-_SHORTEST_TERM = 6  # letters
+_SHORTEST_TERM = 5  # letters
 
 Alignment = list[tuple[str, str]]  # a reference word, and equal, substitute, delete or insert
 
@@ -56,7 +56,7 @@ def absent_terms(corpus: Path, alignment: Alignment, count: int) -> list[str]:
         word
         for path in (*corpus.glob("*/*.stm"), *corpus.glob("*/*/text.tsv"))
         for word in re.findall(r"[^\W\d_]+", path.read_text("utf-8").lower())
-        if len(word) >= _SHORTEST_TERM - 1
+        if len(word) >= _SHORTEST_TERM
     }
     return random.Random(0).sample(sorted(words - {word for word, _ in alignment}), count)
 
@@ -71,7 +71,7 @@ def vocabulary(bench: Bench) -> None:
 
     plain = run(())
     terms = misspelt_terms(plain[0], 40)
-    runs = {0: plain, len(terms): run(terms)}
-    runs[500] = run(terms + absent_terms(bench.corpus, plain[0], 500 - len(terms)))
+    absent = absent_terms(bench.corpus, plain[0], 500)
+    runs = {0: plain} | {count: run([*terms, *absent][:count]) for count in (40, 500)}
     rows = [[count, *score(found, terms), seconds] for count, (found, seconds) in runs.items()]
     table("Vocabulary", ["Terms", "Misspelt occurrences", "WER % elsewhere", "Seconds"], rows)

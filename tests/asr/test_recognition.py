@@ -14,6 +14,7 @@ from transcriber.asr import checks, recognition
 from transcriber.asr.clips import pack, whole_clip
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.results import run_engine
 from transcriber.asr.words import assemble, repair
 from transcriber.transcript import Word, join
 
@@ -125,6 +126,27 @@ def test_what_the_engine_takes_for_music_is_not_written():
     assert (
         run(lambda result, _: EngineResult(result.tokens, not_speech=True), ("anna", 2)).words == []
     )
+
+
+@pytest.mark.parametrize(
+    ("probability", "score", "words"), [(0.3, -2, 0), (0.9, -2, 6), (0.3, -0.5, 6)]
+)
+def test_unlikely_text_in_a_guessed_language_gives_a_warning_and_no_words(
+    probability, score, words
+):
+    def guess(result, asked):
+        tokens = [Word(w.text, w.start, w.end, score) for w in result.tokens]
+        return EngineResult(tokens, "zh", {} if asked else {"zh": probability})
+
+    result = run(guess, ("anna", 3), 0.5, ("anna", 3))
+    assert (len(result.words), bool(result.warnings)) == (words, not words)
+
+
+def test_short_phrases_without_words_add_up_to_a_warning():
+    samples, engine = speech(("mumble", 6)), Engine()
+    clips = pack(whole_clip(samples, [(0.5, 2), (2, 3.5)]), 2)
+    found = recognition.collect(run_engine(engine, [(clip, "en") for clip in clips]), {})
+    assert (len(clips), [w.kind for w in found.warnings]) == (2, ["missing_text"])
 
 
 def polyglot(boris_probabilities, boris_is_russian):

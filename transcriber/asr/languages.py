@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from transcriber.asr.engines.base import Engine
+from transcriber.asr.engines.base import Engine, EngineResult
 from transcriber.asr.results import ClipResult, Request, run_engine
 
 # Tuned values.
 _SURE = 0.88  # probability at which a clip can bring in a second language
 _SPLIT_FOR_NEW, _SPLIT_FOR_SPOKEN = 0.8, 0.3  # probabilities of another language in a clip's part
+_GUESS = 0.5  # probability under which a language is a guess
+_UNLIKELY_TEXT = -1.0  # mean log probability; Whisper's own threshold for a failed decoding
 _SHORTEST_SWITCH = 2.0  # seconds; less tells too little to bring in a language
 _CLIPS_COMPARED = 3  # are decoded in both languages before a second one is accepted
 
@@ -20,6 +23,11 @@ def settle_languages(
 
     `known` languages are spoken elsewhere in the recording; the first is the main one.
     """
+    if not known and all(map(_is_invented, results)):
+        return [
+            replace(r, words=[], language=None, raw=EngineResult([], not_speech=True))
+            for r in results
+        ]
     results = _split_mixed(engine, results, set())
     if not (spoken := _spoken_languages(engine, results, known)):
         return results
@@ -35,6 +43,12 @@ def settle_languages(
             overruled[index] = result.clip, max([current, *spoken], key=probabilities.__getitem__)
     again = dict(zip(overruled, run_engine(engine, [*overruled.values()]), strict=True))
     return [again.get(index, result) for index, result in enumerate(results)]
+
+
+def _is_invented(result: ClipResult) -> bool:
+    """For music or noise, Whisper guesses a language and writes unlikely text in it."""
+    probability = max(result.raw.language_probabilities.values(), default=1)
+    return probability < _GUESS and (result.raw.not_speech or result.raw.score < _UNLIKELY_TEXT)
 
 
 def _spoken_languages(engine: Engine, results: list[ClipResult], known: Sequence[str]) -> list[str]:

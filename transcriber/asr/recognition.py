@@ -1,9 +1,9 @@
 """Run one engine over recordings: pack, recognise, settle the language, and retry faults."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
 
 from transcriber.asr import checks
 from transcriber.asr.clips import Clip, pack
@@ -52,7 +52,12 @@ def retry_faults(
     engine: Engine, results: list[ClipResult], depth: int = _RETRY_DEPTH
 ) -> list[list[ClipResult]]:
     """For each result, itself or better ones of its parts: a fault rarely survives a new cut."""
-    faulty = [r for r in results if depth and r.faulty_seconds and len(r.clip.stretches) > 1]
+    faulty = [
+        result
+        for result in results
+        if depth and result.faulty_seconds and len(result.clip.stretches) > 1
+        if result.language or not result.raw.not_speech  # music would get invented text in the end
+    ]
     if not faulty:
         return [[result] for result in results]
     requests = [(half, r.language) for r in faulty for half in r.clip.halves()]
@@ -69,7 +74,7 @@ def retry_faults(
 def collect(results: list[ClipResult], names: Mapping[Engine, str]) -> Recognition:
     """Join a recording's results, and warn of the faults that are left."""
     found, previous = Recognition(), None
-    for result in sorted(results, key=lambda result: result.clip.span):
+    for result in _joining_empty(sorted(results, key=lambda result: result.clip.span)):
         found.warnings += [Notice("missing_text", "Text may be missing", s) for s in result.holes]
         found.warnings += [Notice("looping_text", "Text may be looping", s) for s in result.loops]
         if words := checks.without_repeats(result.words):
@@ -82,3 +87,15 @@ def collect(results: list[ClipResult], names: Mapping[Engine, str]) -> Recogniti
                 found.languages[result.language] += len(words)
     found.warnings.sort(key=lambda warning: warning.span or ())
     return found
+
+
+def _joining_empty(results: list[ClipResult]) -> Iterator[ClipResult]:
+    """Neighbouring phrases without words make one hole, which may be long enough for a warning."""
+    for has_words, group in groupby(results, lambda result: bool(result.words)):
+        first, *rest = group
+        if has_words or not rest:
+            yield from (first, *rest)
+            continue
+        stretches = [stretch for result in (first, *rest) for stretch in result.clip.stretches]
+        for clip in pack(Clip(first.clip.recording, stretches), first.engine.clip_seconds):
+            yield replace(first, clip=clip)
