@@ -9,7 +9,7 @@ from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
 from transcriber.diarization.arrays import Floats, Indices, unit
 from transcriber.diarization.fast.embeddings import Embeddings
-from transcriber.diarization.fast.filterbank import BANDS, HOP, WINDOW, filterbank
+from transcriber.diarization.fast.filterbank import BANDS, HAMMING, HOP, POVEY, WINDOW, filterbank
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
 from transcriber.diarization.network import Network, model_metadata
 from transcriber.errors import ModelError
@@ -19,6 +19,7 @@ _SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; a shorter piece gets no embedd
 # Input lengths, in filterbank frames. There are few, because preparing a new input shape takes as
 # long as embedding five seconds of speech. Longer inputs did not lower the error.
 _LENGTHS = (100, 150, 200)
+_WINDOWS = {"3d-speaker": POVEY, "wespeaker": HAMMING}  # as each framework trains
 
 
 class Embedder:
@@ -26,13 +27,13 @@ class Embedder:
 
     def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
         metadata = model_metadata(path, "framework")
-        if metadata["framework"] not in ("3d-speaker", "wespeaker"):
+        if metadata["framework"] not in _WINDOWS:
             raise ModelError(
                 f"diarizer=fast takes 3D-Speaker and WeSpeaker embeddings, which {path.name} is "
                 "not; use diarizer=sherpa"
             )
         self.network, self.threads = Network(path, device, threads, full_precision), threads
-        self.size = int(metadata["output_dim"])
+        self.size, self.window = int(metadata["output_dim"]), _WINDOWS[metadata["framework"]]
         self.scale = 32768 if metadata.get("normalize_samples") == "0" else 1
 
     def embed(self, samples: Samples, pieces: list[Piece]) -> Embeddings:
@@ -48,14 +49,17 @@ class Embedder:
             for first in range(0, len(indices), size)
         ]
         embeddings = Embeddings(
-            np.zeros((len(pieces), self.size), np.float32), *np.zeros((2, len(pieces)))
+            np.zeros((len(pieces), self.size), np.float32),
+            np.zeros(len(pieces)),
+            np.zeros(len(pieces)),
         )
 
         def run(batch: tuple[int, int, list[int]]) -> None:
             length, size, indices = batch
             inputs = np.zeros((size, length, BANDS), np.float32)
             for row, index in zip(inputs, indices, strict=False):
-                features = filterbank(_speech(samples, pieces[index], length) * self.scale)
+                speech = _speech(samples, pieces[index], length)
+                features = filterbank(speech * self.scale, self.window)
                 row[:] = np.resize(features - features.mean(axis=0), row.shape)
                 embeddings.narrowband[index] = _is_narrowband(features)
                 alone = pieces[index].alone.sum() * FRAME_SECONDS

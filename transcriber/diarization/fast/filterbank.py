@@ -9,7 +9,8 @@ from transcriber.diarization.arrays import Floats
 
 WINDOW, HOP, BANDS = 400, 160, 80  # 25 ms every 10 ms
 _FFT = 512
-_POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+POVEY = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+HAMMING = np.hamming(WINDOW).astype(np.float32)
 
 
 def _mel_filters() -> Floats:
@@ -25,13 +26,13 @@ def _mel_filters() -> Floats:
 _FILTERS = _mel_filters()
 
 
-def filterbank(samples: Samples) -> Floats:
+def filterbank(samples: Samples, window: Floats) -> Floats:
     frames = sliding_window_view(samples, WINDOW)[::HOP]
     emphasised = np.zeros((len(frames), _FFT), np.float32)
-    # The window is zero at a frame's first sample, which therefore needs no predecessor.
+    emphasised[:, 0] = 0.03 * frames[:, 0]  # Kaldi takes the first sample for its own predecessor
     emphasised[:, 1:WINDOW] = frames[:, 1:] - 0.97 * frames[:, :-1]
     emphasised[:, :WINDOW] -= 0.03 * frames.mean(axis=1, keepdims=True)
-    emphasised[:, :WINDOW] *= _POVEY
+    emphasised[:, :WINDOW] *= window
     spectrum = rfft(emphasised)
     energies = (spectrum.real**2 + spectrum.imag**2) @ _FILTERS
     return np.asarray(np.log(np.maximum(energies, np.finfo(np.float32).eps)))
