@@ -32,10 +32,8 @@ def speaker_turns(
         names |= {(channel, cluster): name for cluster, name in found.names.items()}
         for interval in found.intervals:
             seconds[channel, interval.cluster] += interval.end - interval.start
-    if len(seconds) < 2:
-        reason = "No voices were found in the speech"
-        if seconds:
-            reason = "Only one voice was found" + "".join(f" ({name})" for name in names.values())
+    if len(seconds) < 2 and not names:
+        reason = "Only one voice was found" if seconds else "No voices were found in the speech"
         notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
         return plain_turns(channels), [notice]
 
@@ -52,7 +50,7 @@ def speaker_turns(
             "and may not be a separate person",
         )
         for voice, name in labels.items()
-        if seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
+        if len(seconds) > 1 and seconds[voice] < max(_SMALL_SECONDS, _SMALL_SHARE * duration)
     ]
     if asked and len(labels) not in (counts := speaker_counts(asked)):
         wanted = f"{counts.start} to {counts[-1]}" if len(counts) > 1 else counts.start
