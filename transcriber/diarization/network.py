@@ -67,6 +67,7 @@ def _compile(path: Path, precision: str, streams: int) -> Any:
     built_by = (
         core.get_versions("CPU")["CPU"].build_number,
         core.get_property("CPU", "FULL_DEVICE_NAME"),
+        core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"),  # a virtual machine may hide some
     )
     key = f"compiled-{crc32(str(built_by).encode(), store.checksum(path)):08x}-{precision}"
     return core.import_model((store.cached(key, export) / "graph").read_bytes(), "CPU", options)
