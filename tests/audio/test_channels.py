@@ -18,7 +18,7 @@ NOISE = np.random.default_rng(0).normal(0, 1, len(ANNA))
 def voices(*tracks, split=None):
     """The voices on each channel that is left, by their initials."""
     arranged = arrange([[np.float16(channel) for channel in track] for track in tracks], split)
-    return ["".join(sorted({v[0] for v, _, _ in beeps(channel)})) for _, channel in arranged]
+    return ["".join(sorted({v[0] for v, _, _ in beeps(one.samples)})) for one in arranged]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_track_whose_speech_is_buried_in_noise_is_kept():
 
 
 def test_crosstalk_is_muted_so_that_it_is_not_taken_for_a_quiet_voice():
-    (_, first), _ = arrange([[np.float16(ANNA + BORIS / 20), np.float16(BORIS)]], None)
+    first = arrange([[np.float16(ANNA + BORIS / 20), np.float16(BORIS)]], None)[0].samples
     assert np.abs(first[4 * RATE : 6 * RATE]).max() < 1e-4
     assert first[: 3 * RATE] == pytest.approx(ANNA[: 3 * RATE], abs=1e-3)
 
@@ -75,3 +75,15 @@ def test_a_title_stays_with_its_track(tmp_path):
             frame.sample_rate, frame.pts = RATE, 0
             container.mux(stream.encode(frame) + stream.encode(None))
     assert decode(tmp_path / "a.mka").titles == ["Anna", "Boris"]
+
+
+def test_only_a_mixed_stereo_pair_has_cues():
+    def has_cues(*tracks, split=None):
+        arranged = arrange([[np.float16(channel) for channel in track] for track in tracks], split)
+        return [one.cues is not None for one in arranged]
+
+    assert has_cues([ANNA + CLARA / 2, CLARA + ANNA / 2]) == [True]
+    assert has_cues([ANNA], [BORIS], split=False) == [True]
+    assert has_cues([ANNA, ANNA / 2], [BORIS]) == [True, False]
+    assert has_cues([ANNA, BORIS]) == [False, False]
+    assert has_cues([ANNA, ANNA]) == has_cues([ANNA]) == [False]

@@ -17,6 +17,11 @@ def embeddings(who, voices=VOICES, seconds=2.0, noise=0.63):
     return Embeddings(vectors, np.full(len(who), seconds), np.zeros(len(who)))
 
 
+def two_voices(cosine):
+    first, second = np.eye(2, 192)
+    return np.array([first, cosine * first + np.sqrt(1 - cosine**2) * second])
+
+
 def piece(start, seconds, local_speaker=0, alone=True):
     first, frames = round(start / FRAME_SECONDS), round(seconds / FRAME_SECONDS)
     return Piece(local_speaker, first, first + frames, np.full(frames, alone))

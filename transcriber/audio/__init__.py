@@ -2,6 +2,16 @@
 
 from transcriber.audio.decoding import Audio, decode, load_audio, probe_duration
 from transcriber.audio.samples import Samples, normalize
+from transcriber.audio.stereo import StereoCues
 from transcriber.transcript import RATE
 
-__all__ = ["RATE", "Audio", "Samples", "decode", "load_audio", "normalize", "probe_duration"]
+__all__ = [
+    "RATE",
+    "Audio",
+    "Samples",
+    "StereoCues",
+    "decode",
+    "load_audio",
+    "normalize",
+    "probe_duration",
+]

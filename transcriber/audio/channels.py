@@ -5,20 +5,19 @@ most of a channel's energy lies where it is far above the others. In one scene i
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from transcriber.audio.samples import Samples
+from transcriber.audio.stereo import StereoCues, stereo_cues
 
 Powers = NDArray[np.float32]  # channels by frames by bands
 Mask = NDArray[np.bool_]
 
 _FRAME = 512  # samples
-_BANDS, _BINS = (
-    30,
-    4,
-)  # bands of four bins, from 125 Hz: the telephone band, which every codec keeps
+_BANDS, _BINS = 30, 4  # bands of four bins, from 125 Hz: the telephone band, which codecs keep
 _BLOCK_FRAMES = 125  # 4 s
 
 # Tuned values. The ratios are of power.
@@ -36,31 +35,43 @@ _CROSSTALK_RATIO = 4  # 6 dB, by which another channel must be louder
 _INVERTED_CORRELATION = -0.5  # below this, a channel is wired the wrong way round
 
 
-def arrange(
-    tracks: Sequence[list[Samples]], split: bool | None
-) -> list[tuple[int | None, Samples]]:
-    """The channels to recognise, each with its track unless it mixes several.
+@dataclass(frozen=True)
+class Channel:
+    """Audio that is recognised by itself."""
+
+    track: int | None  # None if it mixes several
+    samples: Samples
+    cues: StereoCues | None = None  # if it mixes a stereo pair
+
+
+def arrange(tracks: Sequence[list[Samples]], split: bool | None) -> list[Channel]:
+    """The channels to recognise.
 
     With `split` None, they are kept apart if they carry different people. `tracks` is changed.
     """
     margin = _SLIGHT_MARGIN if split else _MARGIN
-    found: list[tuple[int | None, Samples]] = []
+    found: list[Channel] = []
     for track, own in enumerate(tracks):
         apart = False
         if len(own) > 1 and split is not False:
             powers = _band_powers(own)
             powers = powers[_distinct(powers, margin)]
             apart = _are_separate(powers, margin, 0 if split else _CHANNEL_SHARE)
-        found += [(track, channel) for channel in (own if apart else [downmix(own)])]
+        found += [Channel(track, samples) for samples in own] if apart else [_mixed(track, own)]
     if len(found) == 1:
         return found
-    powers = _band_powers([channel for _, channel in found])
+    powers = _band_powers([channel.samples for channel in found])
     kept = _distinct(powers, margin)
-    channels = [found[index][1] for index in kept]
+    channels = [found[index].samples for index in kept]
     if split is False or not _are_separate(powers[kept], margin, 0 if split else _TRACK_SHARE):
-        return [(None, downmix(channels))]
+        return [replace(found[kept[0]], track=None) if len(kept) == 1 else _mixed(None, channels)]
     _mute_crosstalk(channels, powers[kept], margin)
     return [found[index] for index in kept]
+
+
+def _mixed(track: int | None, channels: list[Samples]) -> Channel:
+    cues = stereo_cues(*channels) if len(channels) == 2 else None  # before the mix overwrites one
+    return Channel(track, downmix(channels), cues)
 
 
 def downmix(channels: list[Samples]) -> Samples:

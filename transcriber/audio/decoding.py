@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from transcriber.audio.channels import arrange
 from transcriber.audio.container import UnreadableError, open_container
 from transcriber.audio.samples import Samples
+from transcriber.audio.stereo import StereoCues
 from transcriber.audio.timeline import Timeline
 from transcriber.errors import RecordingError
 from transcriber.transcript import RATE
@@ -27,6 +28,7 @@ class Audio:
     channels: list[Samples]  # float16: half the memory, and as exact for quiet speech as for loud
     damage: list[tuple[float, float]]  # start and end, in seconds, of what could not be decoded
     titles: list[str]  # of each channel's track; empty unless it names that channel alone
+    cues: list[StereoCues | None]  # for each channel; None unless it mixes a stereo pair
 
     @property
     def duration(self) -> float:
@@ -68,9 +70,9 @@ def decode(path: Path, split_channels: bool | None = None) -> Audio:
         )
     ]
     arranged = arrange([group for _, group in groups], split_channels)
-    names = ["" if index is None else groups[index][0] for index, _ in arranged]
+    names = ["" if one.track is None else groups[one.track][0] for one in arranged]
     unique = [name * (names.count(name) == 1) for name in names]
-    return Audio([channel for _, channel in arranged], damage, unique)
+    return Audio([one.samples for one in arranged], damage, unique, [one.cues for one in arranged])
 
 
 def probe_duration(path: Path) -> float:

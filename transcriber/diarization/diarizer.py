@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from transcriber.audio import Samples
+from transcriber.audio import Samples, StereoCues
 from transcriber.errors import OptionError
 from transcriber.models import store
 from transcriber.models.catalogue import EMBEDDINGS, SEGMENTATIONS
@@ -15,8 +15,13 @@ class Diarizer(ABC):
     """Finds who speaks when. It keeps nothing from one recording to the next."""
 
     @abstractmethod
-    def analyse(self, samples: Samples, speakers: int | range | None) -> Diarization:
-        """Like `diarize`, but also gives the timeline for the merge, and names."""
+    def analyse(
+        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+    ) -> Diarization:
+        """Like `diarize`, but also gives the timeline for the merge, and names.
+
+        `cues` are those of the stereo pair that `samples` were mixed from. Only `fast` uses them.
+        """
 
     def diarize(self, samples: Samples, speakers: int | range | None = None) -> list[Interval]:
         """Find who speaks when.

@@ -4,7 +4,7 @@ import numpy as np
 import sherpa_onnx
 
 from transcriber import progress
-from transcriber.audio import RATE, Samples, normalize
+from transcriber.audio import RATE, Samples, StereoCues, normalize
 from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.network import model_metadata
 from transcriber.settings import Settings
@@ -34,7 +34,9 @@ class SherpaDiarizer(Diarizer):
         )
         self.pipeline = sherpa_onnx.OfflineSpeakerDiarization(self.config)
 
-    def analyse(self, samples: Samples, speakers: int | range | None) -> Diarization:
+    def analyse(
+        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+    ) -> Diarization:
         if speakers is None:
             return self._run(samples, None)
         counts = speaker_counts(speakers)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic_voices import VOICES, embeddings, piece
+from synthetic_voices import VOICES, embeddings, piece, two_voices
 
 from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.cluster import Clustering
@@ -13,11 +13,6 @@ def labels(who, speakers=None, voices=VOICES, **options):
     """Clusters for two-second pieces that the segmenter could say nothing about."""
     adjacency = Adjacency.between([piece(20 * index, 2) for index in range(len(who))])
     return Clustering(**options).labels(embeddings(who, voices), adjacency, speakers).tolist()
-
-
-def two_voices(cosine):
-    first, second = np.eye(2, 192)
-    return np.array([first, cosine * first + np.sqrt(1 - cosine**2) * second])
 
 
 @pytest.mark.parametrize(
@@ -61,3 +56,10 @@ def test_adjacency_is_evidence(local_speaker, sign):
         return Clustering().log_odds(embeddings([0, 1]), adjacency, np.arange(2))[0, 1]
 
     assert sign * (log_odds(2) - log_odds(30)) > 0.3
+
+
+def test_two_voices_that_merged_piece_by_piece_are_divided_again():
+    who = [0, 1] * 20
+    adjacency = Adjacency.between([piece(index, 1) for index in range(len(who))])
+    found = Clustering().labels(embeddings(who, two_voices(0.5), 1.0, 0.9), adjacency, None)
+    assert len(set(found)) == len(set(zip(who, found, strict=True))) == 2

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from synthetic_voices import FakeEmbedder, FakeSegmenter, hum
 
 from transcriber import load_diarizer
+from transcriber.audio.stereo import stereo_cues
 from transcriber.diarization.fast import diarizer as fast
 from transcriber.errors import OptionError
 
@@ -33,3 +35,10 @@ def test_a_range_is_obeyed_and_checked(diarizer):
     for bad in (range(3), range(4, 2), range(1, 9, 2)):
         with pytest.raises(OptionError, match="speakers"):
             diarizer.diarize(MEETING, bad)
+
+
+def test_stereo_cues_reach_the_clustering(diarizer, monkeypatch):
+    seen = []
+    monkeypatch.setattr(diarizer, "group", lambda speech, *others: seen.append(speech.embeddings))
+    diarizer.analyse(MEETING, None, stereo_cues(MEETING, MEETING / 2))
+    assert seen[0].positions.means[:, 0] == pytest.approx(np.full(len(seen[0]), 6), abs=0.1)

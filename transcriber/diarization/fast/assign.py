@@ -14,6 +14,7 @@ from transcriber.transcript import Interval
 # Tuned on the corpus's conversations.
 _SAME_SPEAKER_WEIGHT = 0.1  # cosine added for the voice of an adjacent piece of one local speaker
 _OVERLAP_WEIGHT = -0.15  # cosine added for the voice of a piece spoken at the same time
+_SEPARATION_WEIGHT = -0.15  # cosine added for a voice from another place; -0.05 to -0.3 do as well
 _LONGEST_GAP = 0.6  # seconds of pause within one interval
 _WORD_SLACK = 0.3  # seconds by which word times stray from the speech
 
@@ -22,6 +23,7 @@ def assign(embeddings: Embeddings, adjacency: Adjacency, voices: Embeddings) -> 
     """The nearest voice for each piece. The shorter it is, the more its neighbours count."""
     own = embeddings.vectors @ unit(voices.vectors).T
     own *= np.sqrt(np.maximum(embeddings.reliability, 0.1))[:, None]
+    own += _SEPARATION_WEIGHT * embeddings.separation(voices)
     neighbours, scores = (
         _SAME_SPEAKER_WEIGHT * adjacency.same_speaker + _OVERLAP_WEIGHT * adjacency.overlap,
         own,

@@ -1,7 +1,8 @@
 """Step 3: group the pieces into voices.
 
 Clusters are merged while the pair model takes them for one voice. Then every piece is assigned
-anew, which cleans the centroids, and merging resumes.
+anew, which cleans the centroids, and merging resumes. Last, each cluster is halved on trial: early
+merges of short pieces can join two voices that the model tells apart when it sees them whole.
 """
 
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ _BLOCK = 300  # pieces merged among themselves first, which keeps long recording
 _PASSES = 2  # of merging and assigning
 _FRAGMENT_SECONDS = 2.0  # a cluster with less is small, whatever `min_cluster_size` says
 _SMALL_PRIOR = 1.0  # log-odds added for a small cluster: most are outliers of a larger one
+_HALF_SECONDS = 3.0  # the least in each half of a cluster that is divided
 _MAX_MARGIN = 6  # log-odds; `speakers` does not split what is this surely one voice
 
 
@@ -36,10 +38,11 @@ class Clustering:
     weights: dict[str, float] = field(default_factory=pair_model.WEIGHTS.copy)
     min_cluster_size: float = 0.01  # a share of the speech, or from 1 up a count of pieces
     evidence_seconds: float = pair_model.EVIDENCE_SECONDS
+    separation_cost: float = pair_model.SEPARATION_COST
 
     def labels(self, pieces: Embeddings, adjacency: Adjacency, speakers: range | None) -> Indices:
         """Each piece's voice, numbered from 0. Fewer than `speakers` only if no more exist."""
-        labels = self._cluster(pieces, adjacency, margin=0)
+        labels = self._bisect(pieces, adjacency, self._cluster(pieces, adjacency, margin=0))
         if speakers is None:
             return labels
         if labels.max() + 1 < speakers.start:
@@ -52,7 +55,7 @@ class Clustering:
     def log_odds(self, pieces: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
         """For each pair of clusters, that they are one voice. The diagonal is -inf."""
         clusters = pieces.grouped(labels)
-        pairs = pair_model.features(clusters, *adjacency.grouped(labels), self.evidence_seconds)
+        pairs = self.features(clusters, adjacency, labels)
         log_odds = pairs @ np.array([self.weights[name] for name in pair_model.WEIGHTS], np.float32)
         if self.min_cluster_size >= 1:
             small = np.bincount(labels) < self.min_cluster_size
@@ -62,6 +65,13 @@ class Clustering:
         log_odds += _SMALL_PRIOR * np.logical_or.outer(small, small)
         np.fill_diagonal(log_odds, -np.inf)
         return np.asarray(np.maximum(log_odds, log_odds.T))  # rounding can break the symmetry
+
+    def features(self, clusters: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
+        """The pair model's features under these settings."""
+        same, other = adjacency.grouped(labels)
+        return pair_model.features(
+            clusters, same, other, self.evidence_seconds, self.separation_cost
+        )
 
     def _cluster(self, pieces: Embeddings, adjacency: Adjacency, margin: float) -> Indices:
         """Merge only at log-odds above `margin`."""
@@ -88,6 +98,24 @@ class Clustering:
             merged = np.arange(labels.max() + 1)
             merged[second] = first
             labels = merged[labels]
+
+    def _bisect(self, pieces: Embeddings, adjacency: Adjacency, labels: Indices) -> Indices:
+        """Divide each cluster along its first principal axis, if that leaves two voices."""
+        for cluster in np.flatnonzero(np.bincount(labels, pieces.seconds) >= 2 * _HALF_SECONDS):
+            rows = np.flatnonzero(labels == cluster)
+            own, between = pieces[rows], adjacency[rows]
+            offsets = own.vectors - own.grouped(labels[rows]).vectors
+            weighted = offsets * np.sqrt(own.seconds)[:, None]
+            axis = np.linalg.eigh(weighted.T @ weighted)[1][:, -1]
+            halves = (offsets @ axis > 0).astype(np.intp)
+            for _ in range(_PASSES):
+                halves = assign(own, between, own.grouped(halves))
+            if (
+                np.bincount(halves, own.seconds, minlength=2).min() >= _HALF_SECONDS
+                and self.log_odds(own, between, halves)[0, 1] < 0
+            ):
+                labels[rows[halves == 1]] = labels.max() + 1
+        return labels
 
     def _split(
         self, pieces: Embeddings, adjacency: Adjacency, labels: Indices, count: int

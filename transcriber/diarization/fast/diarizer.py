@@ -1,9 +1,9 @@
 """The default diarizer: segment, embed each piece once, cluster, assign."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from transcriber.audio import RATE, Samples, load_audio
+from transcriber.audio import RATE, Samples, StereoCues, load_audio
 from transcriber.diarization.arrays import Floats
 from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.fast import assign, identify
@@ -12,6 +12,7 @@ from transcriber.diarization.fast.cluster import Clustering
 from transcriber.diarization.fast.embed import Embedder
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.pair_model import weights_for
+from transcriber.diarization.fast.positions import locate
 from transcriber.diarization.fast.segment import Piece, cut_pieces, speaker_activity
 from transcriber.diarization.network import Network
 from transcriber.errors import OptionError, RecordingError
@@ -51,14 +52,18 @@ class FastDiarizer(Diarizer):
         samples = identify.find_samples(settings.voices) if settings.voices else {}
         self.people = {name: self._enrol(paths) for name, paths in samples.items()}
 
-    def analyse(self, samples: Samples, speakers: int | range | None) -> Diarization:
-        return self.group(self.embed(samples), speakers)
+    def analyse(
+        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+    ) -> Diarization:
+        return self.group(self.embed(samples, cues), speakers)
 
-    def embed(self, samples: Samples) -> EmbeddedSpeech:
+    def embed(self, samples: Samples, cues: StereoCues | None = None) -> EmbeddedSpeech:
         """The steps that run the networks, and take nearly all the time."""
         activity = speaker_activity(self.segmenter, samples, self.stride, self.threads)
         pieces = cut_pieces(activity, samples)
         embeddings = self.embedder.embed(samples, pieces)
+        if cues:
+            embeddings = replace(embeddings, positions=locate(cues, pieces))
         return EmbeddedSpeech(len(samples) / RATE, activity, pieces, embeddings)
 
     def group(self, speech: EmbeddedSpeech, speakers: int | range | None) -> Diarization:

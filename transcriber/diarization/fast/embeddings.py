@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from transcriber.diarization.arrays import Floats, Indices, membership, renumber, unit
+from transcriber.diarization.fast.positions import Positions
 
 # Tuned on the corpus's conversations.
 _NOISE_SECONDS = 0.8  # an embedding of this much speech is half voice and half noise
@@ -19,12 +20,14 @@ class Embeddings:
     vectors: Floats  # a piece's has length 1, or 0 if it is too short; a cluster's is their mean
     seconds: Floats  # of speech without overlap that went through the network
     narrowband: Floats  # the share of those seconds that came through a telephone band
+    positions: Positions | None = None  # if the recording is stereo
 
     def __len__(self) -> int:
         return len(self.seconds)
 
     def __getitem__(self, rows: Indices | slice) -> "Embeddings":
-        return Embeddings(self.vectors[rows], self.seconds[rows], self.narrowband[rows])
+        positions = self.positions and self.positions[rows]
+        return Embeddings(self.vectors[rows], self.seconds[rows], self.narrowband[rows], positions)
 
     @property
     def reliability(self) -> Floats:
@@ -36,7 +39,14 @@ class Embeddings:
         rows = renumber(labels)
         seconds = np.bincount(rows, self.seconds).astype(float)
         shares = membership(rows, self.seconds / np.maximum(seconds[rows], 1e-9))
-        return Embeddings(shares @ self.vectors, seconds, shares @ self.narrowband)
+        positions = self.positions and self.positions.grouped(shares)
+        return Embeddings(shares @ self.vectors, seconds, shares @ self.narrowband, positions)
+
+    def separation(self, other: "Embeddings") -> Floats | float:
+        """How far apart in the room each pair is, from 0 to 1. In mono it is 0."""
+        if self.positions and other.positions:
+            return self.positions.separation(other.positions)
+        return 0.0
 
     def similarity(self, other: "Embeddings") -> Floats:
         """Cosine similarity, corrected for short speech and for bandwidth."""

@@ -16,10 +16,17 @@ WEIGHTS = {  # log-odds for each unit of the feature
     "same_speaker": 2.8,
     "other_speaker": -1.1,
 }
+# Similarity that two clusters lose by coming from different places. It is the most, on the tuning
+# half, that split nobody who moved; more tells more alike voices apart.
+SEPARATION_COST = 0.075
 
 
 def features(
-    clusters: Embeddings, same: Floats, other: Floats, evidence_seconds: float = EVIDENCE_SECONDS
+    clusters: Embeddings,
+    same: Floats,
+    other: Floats,
+    evidence_seconds: float,
+    separation_cost: float,
 ) -> Floats:
     """The features of every pair, along the last axis in the order of `WEIGHTS`.
 
@@ -28,8 +35,9 @@ def features(
     """
     smaller = np.minimum.outer(clusters.seconds, clusters.seconds)
     evidence, adjacent = smaller / (smaller + evidence_seconds), same + other + 1
+    similarity = clusters.similarity(clusters) - separation_cost * clusters.separation(clusters)
     values = {
-        "similarity": evidence * clusters.similarity(clusters),
+        "similarity": evidence * similarity,
         "long": evidence,
         "short": 1 - evidence,
         "narrowband": evidence * np.outer(clusters.narrowband, clusters.narrowband),
