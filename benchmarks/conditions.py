@@ -34,35 +34,56 @@ def _equalize(samples: Samples, decibels: list[float]) -> Samples:
     return np.asarray(fftconvolve(samples, taps, "same"))
 
 
-def _add_noise(samples: Samples, snr: float, rng: Generator) -> Samples:
+def add_noise(samples: Samples, snr: float, rng: Generator) -> Samples:
     colour = butter(1, rng.uniform(200, 3000), fs=RATE, output="sos")
     noise = sosfilt(colour, rng.standard_normal(len(samples)))
     return np.asarray(samples + noise * samples.std() / noise.std() * 10 ** (-snr / 20))
 
 
 def clean(samples: Samples, rng: Generator) -> Samples:
-    return _add_noise(samples, rng.uniform(30, 45), rng)
+    return add_noise(samples, rng.uniform(30, 45), rng)
 
 
 def microphone(samples: Samples, rng: Generator) -> Samples:
     """An uneven response, a limited band, some distortion and its own noise."""
     band = butter(4, [rng.uniform(80, 350), rng.uniform(4000, 7500)], "band", fs=RATE, output="sos")
     coloured = sosfilt(band, _equalize(samples, rng.uniform(-10, 10, 7).tolist()))
-    return _add_noise(np.tanh(coloured / (4 * coloured.std())), rng.uniform(12, 25), rng)
+    return add_noise(np.tanh(coloured / (4 * coloured.std())), rng.uniform(12, 25), rng)
 
 
 def room(samples: Samples, rng: Generator) -> Samples:
     """A distant microphone: 0.3 to 0.7 s of reverberation, up to 3 dB over the direct sound."""
-    length = int(rng.uniform(0.3, 0.7) * RATE)
-    response = rng.standard_normal(length) * np.exp(-6.9 * np.arange(length) / length)
-    response *= 10 ** (rng.uniform(-6, 3) / 20) / np.linalg.norm(response)
+    response = _reverberation(rng.uniform(0.3, 0.7), rng) * 10 ** (rng.uniform(-6, 3) / 20)
     response[0] = 1
-    return _add_noise(fftconvolve(samples, response)[: len(samples)], rng.uniform(14, 25), rng)
+    return add_noise(fftconvolve(samples, response)[: len(samples)], rng.uniform(14, 25), rng)
+
+
+def _reverberation(seconds: float, rng: Generator) -> Samples:
+    length = int(seconds * RATE)
+    response = rng.standard_normal(length) * np.exp(-6.9 * np.arange(length) / length)
+    return np.asarray(response / np.linalg.norm(response))
+
+
+class StereoRoom:
+    """A room with two microphones, up to 30 cm apart, that may point to different sides."""
+
+    def __init__(self, rng: Generator) -> None:
+        self.rng, self.seconds = rng, rng.uniform(0.3, 0.7)
+        self.delay, self.decibels = rng.uniform(0, 14), rng.uniform(0, 8)  # for a voice at one side
+
+    def seat(self) -> Samples:
+        """The left and right impulse responses from a random place."""
+        side = np.sin(self.rng.uniform(-np.pi / 2, np.pi / 2)) * np.array([[0.5], [-0.5]])
+        responses = np.array([_reverberation(self.seconds, self.rng) for _ in side])
+        responses *= 10 ** (self.rng.uniform(-6, 3) / 20)
+        direct = np.sinc(np.arange(-32, 32) + side * self.delay)
+        responses[:, :64] = direct * 10 ** (side * self.decibels / 20)
+        return responses
 
 
 def telephone(samples: Samples, rng: Generator) -> Samples:
     band = butter(6, [300, 3400], "band", fs=RATE, output="sos")
-    line = sosfilt(band, _add_noise(samples, rng.uniform(20, 35), rng))
+    line = sosfilt(band, add_noise(samples, rng.uniform(20, 35), rng))
     codecs = [("libopus", "-b:a", "12k", "-f", "ogg"), ("pcm_mulaw", "-f", "au")]
     return _through_ffmpeg(line, "-ar", "8000", "-c:a", *codecs[rng.integers(2)])
 

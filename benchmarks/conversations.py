@@ -1,11 +1,13 @@
 """Hard conversations with exact labels, mixed from one half of the corpus's voices."""
 
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from zlib import crc32
 
 import numpy as np
 import soundfile
+from scipy.signal import fftconvolve, resample_poly
 
 from benchmarks import cache, conditions
 from benchmarks.conditions import Condition
@@ -21,6 +23,11 @@ CHANGES: dict[str, Condition] = {
 }
 KINDS = (*CHANGES, "brief", "telephone", "quick", "clip", "meeting")
 _PER_KIND = {"tuning": 24, "test": 5}  # the test half also goes through ASR and the peers
+# Voices of one group before a stereo microphone. The main one may have a sibling, or change seats
+# once, or for every turn.
+STEREO_KINDS = ("seated", "siblings", "moves", "wanders")
+_PER_STEREO_KIND = 24
+_SIBLING = "sibling"
 _CHANNELS = (conditions.clean, conditions.clean, conditions.room, conditions.telephone)
 
 Turn = tuple[str, Utterance]
@@ -28,9 +35,18 @@ Turn = tuple[str, Utterance]
 
 def conversations(corpus: Path, half: Half) -> list[Path]:
     """The half's WAV files, named KIND_NUMBER, each with an RTTM. Missing ones are generated."""
+    return _files(corpus, half, KINDS, _PER_KIND[half])
+
+
+def stereo_conversations(corpus: Path, half: Half) -> dict[str, list[Path]]:
+    """Like `conversations`, for each of the stereo kinds."""
+    return {kind: _files(corpus, half, [kind], _PER_STEREO_KIND) for kind in STEREO_KINDS}
+
+
+def _files(corpus: Path, half: Half, kinds: Sequence[str], count: int) -> list[Path]:
     (folder := cache.FOLDER / half).mkdir(parents=True, exist_ok=True)
     paths = []
-    for number, kind in product(range(_PER_KIND[half]), KINDS):
+    for number, kind in product(range(count), kinds):
         paths.append(folder / f"{kind}_{number}.wav")
         if not paths[-1].exists():
             generate(corpus, half, kind, number, paths[-1])
@@ -51,10 +67,20 @@ def generate(corpus: Path, half: Half, kind: str, number: int, path: Path) -> No
     soundfile.write(path, samples * 0.9 / np.abs(samples).max(), RATE, "PCM_16")
 
 
+def _sum(parts: list[tuple[int, Samples]]) -> Samples:
+    """Each part added at its start, with a second of silence after the last."""
+    mixed = np.zeros(max(start + len(samples) for start, samples in parts) + RATE)
+    for start, samples in parts:
+        mixed[start : start + len(samples)] += samples
+    return mixed
+
+
 class _Conversation:
     def __init__(self, alike: list[Group], kind: str, rng: np.random.Generator) -> None:
         self.kind, self.rng = kind, rng
-        one_group = kind == "telephone" or (kind != "meeting" and rng.random() < 0.4)
+        one_group = kind in ("telephone", *STEREO_KINDS) or (
+            kind != "meeting" and rng.random() < 0.4
+        )
         english = alike[0] | alike[1] | alike[2]
         self.voices = alike[rng.integers(len(alike))] if one_group else english
 
@@ -63,13 +89,31 @@ class _Conversation:
         turns = self._take_turns({name: self._speech(name, cast[name]) for name in cast})
         if self.kind in CHANGES:
             turns = self._change(turns, next(iter(cast)))
+        if self.kind == "siblings":
+            turns = self._add_sibling(turns, next(iter(cast)))
+            cast[_SIBLING] = 0
         gains = {name: 10 ** (self.rng.uniform(-9, 0) / 20) for name in cast}
         placed = self._place(turns)
-        mixed = np.zeros(max(start + len(one.samples) for start, _, one in placed) + RATE)
-        for start, name, one in placed:
-            mixed[start : start + len(one.samples)] += one.samples * gains[name] / one.samples.std()
         spans = [(at + a, at + b, name) for at, name, one in placed for a, b in one.phrases]
-        return self._channel()(mixed, self.rng), spans
+        parts = [
+            (at, name, one.samples * gains[name] / one.samples.std()) for at, name, one in placed
+        ]
+        if self.kind in STEREO_KINDS:
+            return self._stereo(parts, list(cast)), spans
+        return self._channel()(_sum([(at, part) for at, _, part in parts]), self.rng), spans
+
+    def _stereo(self, parts: list[tuple[int, str, Samples]], cast: list[str]) -> Samples:
+        room, heard = conditions.StereoRoom(self.rng), []
+        seats = {name: room.seat() for name in cast}
+        own = [start for start, name, _ in parts if name == cast[0]]
+        moves = {"moves": [own[len(own) // 2]], "wanders": own}.get(self.kind, [])
+        for start, name, samples in parts:
+            if name == cast[0] and start in moves:
+                seats[name] = room.seat()
+            heard.append((start, fftconvolve(samples[None], seats[name])))
+        sides = (_sum([(start, both[side]) for start, both in heard]) for side in (0, 1))
+        snr = self.rng.uniform(14, 25)
+        return np.stack([conditions.add_noise(side, snr, self.rng) for side in sides], axis=1)
 
     def _channel(self) -> Condition:
         """What all the voices pass through together."""
@@ -89,6 +133,8 @@ class _Conversation:
                 seconds = [*rng.uniform(4, 12, rng.integers(1, 4))]
             case "meeting":
                 seconds = [*np.exp(rng.uniform(np.log(8), np.log(120), rng.integers(4, 9)))]
+            case kind if kind in STEREO_KINDS:
+                seconds = [rng.uniform(15, 30), *rng.uniform(3, 12, rng.integers(1, 4))]
             case "telephone" | "quick":
                 seconds = [*rng.uniform(10, 35, rng.integers(2, 5))]
             case _:
@@ -133,6 +179,15 @@ class _Conversation:
         edges = np.cumsum([len(part) for part in parts])
         for index, samples in zip(chosen, np.split(changed, edges[:-1]), strict=True):
             turns[index] = name, Utterance(samples, turns[index][1].phrases)
+        return turns
+
+    def _add_sibling(self, turns: list[Turn], name: str) -> list[Turn]:
+        """Every other turn of a voice goes to a second person, 3 to 8% higher or lower."""
+        percent = 100 + self.rng.choice([-1, 1]) * self.rng.integers(3, 9)
+        for index in [index for index, turn in enumerate(turns) if turn[0] == name][1::2]:
+            one = turns[index][1]
+            phrases = [(start * percent // 100, end * percent // 100) for start, end in one.phrases]
+            turns[index] = _SIBLING, Utterance(resample_poly(one.samples, percent, 100), phrases)
         return turns
 
     def _place(self, turns: list[Turn]) -> list[tuple[int, str, Utterance]]:

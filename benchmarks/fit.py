@@ -14,7 +14,7 @@ from scipy.special import expit, log_expit
 
 from benchmarks import results
 from benchmarks.bench import Bench, table
-from benchmarks.conversations import conversations
+from benchmarks.conversations import conversations, stereo_conversations
 from benchmarks.scoring import reference_spans
 from benchmarks.speaker_scores import right_counts
 from transcriber.diarization.arrays import Floats, Indices, membership
@@ -27,6 +27,7 @@ from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME
 from transcriber.transcript import RATE
 
 _START = dict.fromkeys(pair_model.WEIGHTS, 0.0) | {"similarity": 30, "long": -18, "short": 2}
+SCORES = ["Confusion %", "Too few", "Too many"]
 _ROUNDS = 3
 _RIDGE = 0.005
 _COST_SECONDS = 30  # a pair weighs the root of its smaller cluster's seconds, up to this many
@@ -47,6 +48,11 @@ class Example:
         self.truth = np.array([speaking[p.start : p.end][p.alone].sum(0) for p in speech.pieces])
 
 
+def examples(recordings: Sequence[Path], stereo: bool = False) -> list[Example]:
+    """See `results.embedded`."""
+    return list(map(Example, recordings, results.embedded(recordings, stereo)))
+
+
 @dataclass(frozen=True)
 class _Recorder(Clustering):
     """Keeps the pairs that it merges, and each final cluster's best rejected partner."""
@@ -63,7 +69,7 @@ class _Recorder(Clustering):
             second = partners[first]
         truth = np.array([self.truth[vector.tobytes()] for vector in pieces.vectors])
         people = (membership(labels, np.ones(len(labels))) @ truth).argmax(axis=1)
-        features = pair_model.features(clusters, *adjacency.grouped(labels), self.evidence_seconds)
+        features = self.features(clusters, adjacency, labels)
         seconds = np.minimum(clusters.seconds[first], clusters.seconds[second])
         self.pairs.append((features[first, second], people[first] == people[second], seconds))
         return log_odds
@@ -110,19 +116,22 @@ def score(clustering: Clustering, examples: Sequence[Example]) -> tuple[float, i
 
 
 def fit(bench: Bench) -> None:
-    recordings = conversations(bench.corpus, "tuning")
-    examples = list(map(Example, recordings, results.embedded(recordings)))
-    scores = ["Confusion %", "Too few", f"Too many, of {len(examples)}"]
+    mono = examples(conversations(bench.corpus, "tuning"))
     rows = []
     for seconds in (2, 4, 8):
-        clustering = fitted(examples, seconds)
-        rows.append([seconds, *clustering.weights.values(), *score(clustering, examples)])
-    table("Fitted pair models", ["Evidence seconds", *pair_model.WEIGHTS, *scores], rows)
+        clustering = fitted(mono, seconds)
+        rows.append([seconds, *clustering.weights.values(), *score(clustering, mono)])
+    table("Fitted pair models", ["Evidence seconds", *pair_model.WEIGHTS, *SCORES], rows)
     rows = []
     for shift in (-0.06, -0.03, 0, 0.03, 0.06):
         weights = pair_model.WEIGHTS.copy()
         weights["long"] -= shift * weights["similarity"]
-        rows.append(
-            [-weights["long"] / weights["similarity"], *score(Clustering(weights), examples)]
-        )
-    table("The product's model, with its threshold moved", ["Similarity", *scores], rows)
+        rows.append([-weights["long"] / weights["similarity"], *score(Clustering(weights), mono)])
+    table("The product's model, with its threshold moved", ["Similarity", *SCORES], rows)
+    rows = [
+        [kind, cost, *score(Clustering(separation_cost=cost), stereo)]
+        for kind, paths in stereo_conversations(bench.corpus, "tuning").items()
+        for stereo in [examples(paths, stereo=True)]
+        for cost in (0, 0.05, 0.075, 0.1, 0.15, 0.2)
+    ]
+    table("The cost of separation in stereo", ["Kind", "Cost", *SCORES], rows)

@@ -7,19 +7,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks import results
-from benchmarks.bench import Bench, table
+from benchmarks import fit, results
+from benchmarks.bench import Bench, duration, table
 from benchmarks.cache import cached
-from benchmarks.conversations import KINDS, conversations
+from benchmarks.conversations import KINDS, conversations, stereo_conversations
 from benchmarks.scoring import cpwer, diarization_score
 from benchmarks.speaker_scores import count_errors, right_counts
 from transcriber import load_audio
 from transcriber.audio import RATE
+from transcriber.diarization.fast.cluster import Clustering
 from transcriber.diarization.fast.diarizer import EmbeddedSpeech
 from transcriber.merge.speakers import speaker_turns
 from transcriber.transcript import Diarization, Turn
 
-_HEADER = ["Wrong-speaker words %", "Count right", "Changes inside a sentence %", "with no pause %"]
+_HEADER = ["Wrong-speaker words %", "Count right", "Changes inside a sentence", "No sentence end"]
+_WITH_WORDS = 25  # conversations that also go through the recogniser and senko, which are slow
+_LONGEST_TRIAL = 300  # seconds; longer recordings cost the most, and their counts are the surest
 _ENCODINGS = {"AAC": ("aac", "48k", ".m4a"), "16k MP3": ("libmp3lame", "16k", ".mp3")}
 
 
@@ -41,16 +44,34 @@ def _turns(recordings: Sequence[Path], found: Sequence[Diarization]) -> list[lis
 
 def _cells(errors: Sequence[Counter[str]]) -> list[object]:
     total = sum(errors, Counter[str]())
+    cut_short = total["unpunctuated"] - total["inside_sentence"]
     return [
         100 * total["wrong_words"] / total["words"],
         f"{total['right_count']}/{total['files']}",
-        *(100 * total[key] / total["changes"] for key in ("inside_sentence", "inside_phrase")),
+        f"{total['inside_sentence']}/{total['changes'] - cut_short}",
+        f"{total['unpunctuated']}/{total['changes']}",
     ]
 
 
 def hard(bench: Bench) -> None:
     """The test half of the generated conversations."""
     recordings = conversations(bench.corpus, "test")
+    examples = fit.examples(recordings)
+    table("Hard conversations, test half", fit.SCORES, [fit.score(Clustering(), examples)])
+    _with_words(bench, recordings[:_WITH_WORDS])
+    _stereo(bench)
+
+
+def _stereo(bench: Bench) -> None:
+    rows = [
+        [kind, "stereo" if stereo else "mix", *fit.score(Clustering(), fit.examples(paths, stereo))]
+        for kind, paths in stereo_conversations(bench.corpus, "test").items()
+        for stereo in (False, True)
+    ]
+    table("A stereo microphone, test half", ["Kind", "Evidence", *fit.SCORES], rows)
+
+
+def _with_words(bench: Bench, recordings: Sequence[Path]) -> None:
     systems = _systems(recordings) | {"senko": results.senko(bench, recordings)}
     errors = {
         name: list(map(count_errors, recordings, _turns(recordings, found)))
@@ -76,7 +97,7 @@ def _sets(bench: Bench) -> dict[str, list[Path]]:
 
 
 def corpus(bench: Bench) -> None:
-    """DER and counts on the corpus; then what the reader sees, on its English files."""
+    """DER and counts on the corpus; then what the reader sees, on three that have words."""
     sets, rows = _sets(bench), []
     for label, recordings in (sets | {"conversations": bench.recordings}).items():
         for name, found in _systems(recordings).items():
@@ -85,15 +106,11 @@ def corpus(bench: Bench) -> None:
                 rows.append([label, name, *diarization_score(zip(recordings, spans, strict=True))])
     table("The corpus", ["Files", "System", "DER %", "Count right"], rows)
     rows = []
-    short = [bench.recording(name) for name in ("sim_2_clean", "sim_3_room")]
-    for label, recordings in (("real", sets["real"]), ("two simulated", short)):
+    real = [path for path in sets["real"] if path.with_suffix(".stm").exists()]
+    for label, recordings in (("real", real), ("simulated", [bench.recording("sim_2_clean")])):
         for name, found in _systems(recordings).items():
             pairs = list(zip(recordings, _turns(recordings, found), strict=True))
-            lines = [
-                (path, [(turn.speaker or "", turn.text) for turn in turns])
-                for path, turns in pairs
-                if path.with_suffix(".stm").exists()
-            ]
+            lines = [(path, [(t.speaker or "", t.text) for t in turns]) for path, turns in pairs]
             rows.append([label, name, *_cells([count_errors(*p) for p in pairs]), cpwer(lines)])
     table(
         f"The corpus, words of model={results.MODEL}",
@@ -122,7 +139,8 @@ def stability(bench: Bench) -> None:
         return len({one.cluster for one in diarizer.group(speech, None).intervals})
 
     for change in (*_ENCODINGS, "shift", "fp32"):
-        for label, recordings in _sets(bench).items():
+        for label, paths in _sets(bench).items():
+            recordings = [path for path in paths if duration(path) <= _LONGEST_TRIAL]
             after = cached(change, recordings, partial(_disturbed, bench, change))
             pairs = zip(results.embedded(recordings), after, strict=True)
             changed = sum(count(first) != count(second) for first, second in pairs)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from benchmarks.bench import THREADS, Bench
 from benchmarks.cache import cached
-from transcriber import Transcriber, load_audio
+from transcriber import Transcriber
+from transcriber.audio import decode
 from transcriber.diarization.fast.diarizer import EmbeddedSpeech, FastDiarizer
 from transcriber.settings import keyword_settings
 from transcriber.transcript import Diarization, Interval, Word
@@ -30,11 +31,15 @@ def fast_diarizer(**options: object) -> FastDiarizer:
     return FastDiarizer(keyword_settings({"diarize": True, "threads": THREADS, **options}))
 
 
-def embedded(recordings: Sequence[Path]) -> list[EmbeddedSpeech]:
-    def compute(paths: list[Path]) -> Iterator[EmbeddedSpeech]:
-        return map(fast_diarizer().embed, map(load_audio, paths))
+def embedded(recordings: Sequence[Path], stereo: bool = False) -> list[EmbeddedSpeech]:
+    """Without `stereo` the diarizer gets only the mix, as the other systems do."""
 
-    return cached("embedded", recordings, compute)
+    def compute(paths: list[Path]) -> Iterator[EmbeddedSpeech]:
+        diarizer = fast_diarizer()
+        for audio in (decode(path, split_channels=False) for path in paths):
+            yield diarizer.embed(audio.channels[0], audio.cues[0] if stereo else None)
+
+    return cached("embedded-stereo" if stereo else "embedded", recordings, compute)
 
 
 def words(recordings: Sequence[Path]) -> list[list[Word]]:

@@ -11,11 +11,10 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.scoring import reference_spans
 from transcriber.diarization.arrays import Floats
 from transcriber.merge.sentences import ends_sentence
-from transcriber.transcript import UNKNOWN_SPEAKER, Turn
+from transcriber.transcript import UNKNOWN_SPEAKER, Turn, Word
 
 _TOLERANCE = 0.1  # seconds around a word's middle
 _INTERRUPTION = 1.0  # seconds; a change this near an overlap is an interruption
-_PAUSE = 0.3  # seconds between two words that a listener hears as a break
 
 
 def right_counts(recording: Path) -> range:
@@ -51,16 +50,28 @@ def _wrong_words(recording: Path, turns: Sequence[Turn]) -> Counter[str]:
 
 
 def _changes(recording: Path, turns: Sequence[Turn]) -> Counter[str]:
+    """Changes of speaker where nobody is interrupted.
+
+    One with no sentence end is `unpunctuated`. If the speaker does change between those two words,
+    the turn was cut short or the recogniser left out the stop. Otherwise it is `inside_sentence`.
+    """
+    spans = reference_spans(recording)
+
+    def nearest(word: Word) -> str:
+        middle = (word.start + word.end) / 2
+        return min(spans, key=lambda span: max(span[0] - middle, middle - span[1]))[2]
+
     overlaps = [
         (max(a[0], b[0]), min(a[1], b[1]))
-        for a, b in combinations(reference_spans(recording), 2)
+        for a, b in combinations(spans, 2)
         if a[2] != b[2] and max(a[0], b[0]) < min(a[1], b[1])
     ]
     counts: Counter[str] = Counter()
     for before, after in pairwise(turns):
         interrupted = any(a - _INTERRUPTION < after.start < b + _INTERRUPTION for a, b in overlaps)
         if before.speaker != after.speaker and not interrupted:
-            inside = not ends_sentence(before.words[-1], after.words[0])
-            unbroken = inside and after.start - before.end < _PAUSE
-            counts.update(changes=1, inside_sentence=inside, inside_phrase=unbroken)
+            last, first = before.words[-1], after.words[0]
+            unpunctuated = not ends_sentence(last, first)
+            inside = unpunctuated and nearest(last) == nearest(first)
+            counts.update(changes=1, unpunctuated=unpunctuated, inside_sentence=inside)
     return counts

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.bench import RESULTS, THREADS, Bench, process, table, timed
+from benchmarks.bench import THREADS, Bench, process, table, timed
 from benchmarks.mixes import CHANNELS, Mixer, utterances
 from benchmarks.scoring import Span, diarization_score, reference_spans
 from transcriber import load_audio, load_diarizer
@@ -80,34 +80,6 @@ def diarization(bench: Bench) -> None:
         for _ in range(3)
     )
     table("Loading the diarizer", ["A new process, imports included, s"], [[load]])
-    _plot([(row[0], row[5], row[1]) for row in rows if float is type(row[5])])
-
-
-def _plot(points: list[tuple[str, float, Any]]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for name, speed, error in points:
-        if isinstance(error, float):
-            axes.scatter(speed, error, color="#1d5fd1" if name.startswith("fast") else "#777")
-            above = "," not in name
-            axes.annotate(
-                name,
-                (speed, error),
-                (0, 7 if above else -14),
-                textcoords="offset points",
-                ha="center",
-            )
-        else:
-            axes.axvline(speed, color="#bbb", linestyle=":", label=f"{name} (speed only)")
-    axes.set(
-        xscale="log", xlabel="times real time (higher is better)", ylabel="DER % (lower is better)"
-    )
-    axes.margins(0.12, 0.2)
-    axes.set_ylim(bottom=0)
-    axes.legend(frameon=False)
-    figure.savefig(RESULTS / "speed-der.png", dpi=110)
 
 
 def ablation(bench: Bench) -> None:
