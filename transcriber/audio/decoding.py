@@ -1,7 +1,7 @@
 """Decode a recording's tracks to 16 kHz."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,10 @@ class Audio:
     channels: list[Samples]  # float16: half the memory, and as exact for quiet speech as for loud
     damage: list[tuple[float, float]]  # start and end, in seconds, of what could not be decoded
     titles: list[str]  # of each channel's track; empty unless it names that channel alone
-    cues: list[StereoCues | None]  # for each channel; None unless it mixes a stereo pair
+    cues: list[StereoCues | None] = field(default_factory=list)  # where a channel mixes a pair
+
+    def __post_init__(self) -> None:
+        self.cues.extend([None] * (len(self.channels) - len(self.cues)))
 
     @property
     def duration(self) -> float:

@@ -2,10 +2,13 @@
 
 import mimetypes
 import os
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 Stamp = tuple[int, int] | None  # size and modification time; None if there is no such file
+
+TRANSCRIPT_ENDING = "-transcript.md"
 
 _KINDS = (
     "wav wave bwf rf64 w64 aif aiff aifc caf au snd voc sph flac wv ape tta tak shn dsf dff "
@@ -38,30 +41,63 @@ def looks_like_recording(path: Path) -> bool:
         return False
 
 
-def recordings_in(
-    folder: Path,
-    on_error: Callable[[OSError], None] | None = None,
-    on_other: Callable[[Path], None] | None = None,
-) -> list[Path]:
-    found, seen = [], set()
+def files_in(folder: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
+    """Every file, in order of name, but none in a hidden folder."""
+    seen = set()
     for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # a link to a folder already visited
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if is_recording(name):
-                found.append(Path(parent, name))
-            elif on_other and "-transcript." not in name:
-                on_other(Path(parent, name))
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def recordings_in(
+    folder: Path,
+    on_error: Callable[[OSError], None] | None = None,
+    on_other: Callable[[Path], None] | None = None,
+) -> list[Path]:
+    found = []
+    for path in files_in(folder, on_error):
+        if is_recording(path.name):
+            found.append(path)
+        elif on_other and "-transcript." not in path.name:
+            on_other(path)
     return found
+
+
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """Whether a pattern matches the end of a relative path, or of one of its folders."""
+    parts = (path, *path.parents[:-1]) if patterns else ()
+    return any(
+        PurePath(str(p).lower()).match(pattern.lower()) for p in parts for pattern in patterns
+    )
+
+
+def files_of(recording: Path) -> list[Path]:
+    """A recording is one file, or with `tracks` a folder that has a file for each person."""
+    return recordings_in(recording) if os.path.isdir(recording) else [recording]  # noqa: PTH112
+
+
+class Status(NamedTuple):
+    """Of all of a recording's files. Times are in nanoseconds."""
+
+    size: int
+    modified: int
+    changed: int  # a file that is renamed or unpacked into place keeps its modification time
+
+
+def status_of(recording: Path) -> Status:
+    found = [path.stat() for path in files_of(recording)]
+    modified = max((one.st_mtime_ns for one in found), default=0)
+    changed = max([modified, *(one.st_ctime_ns for one in found)])
+    return Status(sum(one.st_size for one in found), modified, changed)
 
 
 def stamp(path: Path) -> Stamp:
     """What changes while a file is being written."""
     try:
-        status = path.stat()
+        return status_of(path)[:2]
     except OSError:
         return None
-    return status.st_size, status.st_mtime_ns

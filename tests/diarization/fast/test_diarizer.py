@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+import soundfile
 from synthetic_voices import FakeEmbedder, FakeSegmenter, hum
+from tones import RATE
 
 from transcriber import load_diarizer
 from transcriber.audio.stereo import stereo_cues
@@ -42,3 +44,12 @@ def test_stereo_cues_reach_the_clustering(diarizer, monkeypatch):
     monkeypatch.setattr(diarizer, "group", lambda speech, *others: seen.append(speech.embeddings))
     diarizer.analyse(MEETING, None, stereo_cues(MEETING, MEETING / 2))
     assert seen[0].positions.means[:, 0] == pytest.approx(np.full(len(seen[0]), 6), abs=0.1)
+
+
+@pytest.mark.usefixtures("diarizer")
+def test_people_named_in_a_transcript_are_named_in_another_recording(tmp_path):
+    soundfile.write(tmp_path / "a.wav", hum(("clara", 6), ("boris", 6), ("anna", 1)), RATE)
+    turns = f"[00:00] Clara: {'word ' * 12}\n\n[00:06] Speaker 2: word\n\n[00:12] Anna: word\n"
+    (tmp_path / "a-transcript.md").write_text(f"# Transcript: a.wav\n\n{turns}")
+    found = load_diarizer(device="cpu", voices=tmp_path / "a-transcript.md").analyse(MEETING, None)
+    assert found.names == {found.intervals[2].cluster: "Clara"}  # Anna said too little
