@@ -26,7 +26,7 @@ _PER_KIND = {"tuning": 24, "test": 5}  # the test half also goes through ASR and
 # Voices of one group before a stereo microphone. The main one may have a sibling, or change seats
 # once, or for every turn.
 STEREO_KINDS = ("seated", "siblings", "moves", "wanders")
-_PER_STEREO_KIND = 24
+_PER_STEREO_KIND = {"tuning": 24, "test": 12}
 _SIBLING = "sibling"
 _CHANNELS = (conditions.clean, conditions.clean, conditions.room, conditions.telephone)
 
@@ -40,7 +40,7 @@ def conversations(corpus: Path, half: Half) -> list[Path]:
 
 def stereo_conversations(corpus: Path, half: Half) -> dict[str, list[Path]]:
     """Like `conversations`, for each of the stereo kinds."""
-    return {kind: _files(corpus, half, [kind], _PER_STEREO_KIND) for kind in STEREO_KINDS}
+    return {kind: _files(corpus, half, [kind], _PER_STEREO_KIND[half]) for kind in STEREO_KINDS}
 
 
 def _files(corpus: Path, half: Half, kinds: Sequence[str], count: int) -> list[Path]:

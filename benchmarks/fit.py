@@ -128,10 +128,10 @@ def fit(bench: Bench) -> None:
         weights["long"] -= shift * weights["similarity"]
         rows.append([-weights["long"] / weights["similarity"], *score(Clustering(weights), mono)])
     table("The product's model, with its threshold moved", ["Similarity", *SCORES], rows)
-    rows = [
+    by_cost = [
         [kind, cost, *score(Clustering(separation_cost=cost), stereo)]
         for kind, paths in stereo_conversations(bench.corpus, "tuning").items()
         for stereo in [examples(paths, stereo=True)]
         for cost in (0, 0.05, 0.075, 0.1, 0.15, 0.2)
     ]
-    table("The cost of separation in stereo", ["Kind", "Cost", *SCORES], rows)
+    table("The cost of separation in stereo", ["Kind", "Cost", *SCORES], by_cost)

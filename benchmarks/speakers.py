@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -63,7 +64,8 @@ def diarization(bench: Bench) -> None:
     results, cost = bench.peer("sherpa-reference", [bench.five_minutes])
     reference = 300 / results[0]["seconds"]
     rows: list[list[Any]] = [["sherpa reference", *"––––", reference, cost.megabytes]]
-    for name, options in (("fast", {}), ("fast, fp32", {"compute_type": "float32"})):
+    variants: dict[str, dict[str, Any]] = {"fast": {}, "fast, fp32": {"compute_type": "float32"}}
+    for name, options in variants.items():
         diarizer = load_diarizer(threads=THREADS, **options)
         speed = _speed(diarizer, bench)
         work = f"t.load_diarizer(**{options}).diarize(t.load_audio({str(bench.five_minutes)!r}))"
@@ -97,8 +99,9 @@ def ablation(bench: Bench) -> None:
 
 def names(bench: Bench) -> None:
     """Half of each mix is enrolled, from utterances that are not in it, as are three absentees."""
-    mixer, rows = Mixer(bench.corpus, _SEED + 1, held_out=True), []
+    rows = []
     for channel in CHANNELS:
+        mixer = Mixer(bench.corpus, _SEED + crc32(channel.encode()), held_out=True)
         counts: Counter[str] = Counter()
         for trial in range(7):
             stem, cast = f"names_{channel}_{trial}", mixer.rng.permutation(mixer.cast(6)).tolist()
@@ -112,7 +115,7 @@ def names(bench: Bench) -> None:
                     sample = np.concatenate([x for x, _ in own[:used]])[: 10 * RATE]
                     bench.save(f"{stem}/{name}.wav", sample)
                 if name in cast:
-                    voices[name] = own[used : used + 8]
+                    voices[name] = own[used : used + 4]
             mix = mixer.mix(bench.scratch / stem, voices, channel)
             found = load_diarizer(voices=bench.scratch / stem).analyse(load_audio(mix), None)
             counts["enrolled"] += 3

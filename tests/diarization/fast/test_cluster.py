@@ -58,8 +58,8 @@ def test_adjacency_is_evidence(local_speaker, sign):
     assert sign * (log_odds(2) - log_odds(30)) > 0.3
 
 
-def test_two_voices_that_merged_piece_by_piece_are_divided_again():
-    who = [0, 1] * 20
-    adjacency = Adjacency.between([piece(index, 1) for index in range(len(who))])
-    found = Clustering().labels(embeddings(who, two_voices(0.5), 1.0, 0.9), adjacency, None)
+def test_two_voices_that_were_merged_are_divided_again(monkeypatch):
+    who = [0, 1, 1] * 20
+    monkeypatch.setattr(Clustering, "_cluster", lambda *arguments, margin: np.zeros(60, int))
+    found = labels(who, voices=two_voices(0.5))
     assert len(set(found)) == len(set(zip(who, found, strict=True))) == 2

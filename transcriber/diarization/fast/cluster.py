@@ -106,7 +106,7 @@ class Clustering:
             own, between = pieces[rows], adjacency[rows]
             offsets = own.vectors - own.grouped(labels[rows]).vectors
             weighted = offsets * np.sqrt(own.seconds)[:, None]
-            axis = np.linalg.eigh(weighted.T @ weighted)[1][:, -1]
+            axis = np.linalg.svd(weighted, full_matrices=False).Vh[0]
             halves = (offsets @ axis > 0).astype(np.intp)
             for _ in range(_PASSES):
                 halves = assign(own, between, own.grouped(halves))

@@ -36,7 +36,7 @@ class Positions:
         """From 0, for one place or an unknown one, to 1. Someone who walks about is near to all."""
         variances = self.variances[:, None] + other.variances + _LEAST_SPREAD**2
         squared = ((self.means[:, None] - other.means) ** 2 / variances).sum(axis=2)
-        return np.minimum(1, np.nan_to_num(squared) / _APART**2)
+        return np.asarray(np.minimum(1, np.nan_to_num(squared) / _APART**2))
 
 
 def locate(cues: StereoCues, pieces: list[Piece]) -> Positions:
