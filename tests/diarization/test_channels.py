@@ -29,7 +29,10 @@ def analyse(voices, count, *_):
     ],
 )
 def test_the_count_is_that_of_all_channels(found, asked, expected):
-    diarizer, audio = SimpleNamespace(analyse=analyse), SimpleNamespace(channels=found)
+    diarizer, audio = (
+        SimpleNamespace(analyse=analyse),
+        SimpleNamespace(cues=[None] * len(found), channels=found),
+    )
     results = diarize_channels(diarizer, audio, [bool(count) for count in found], asked)
     assert [len(result.intervals) for result in results] == expected
 
