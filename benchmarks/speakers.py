@@ -115,7 +115,7 @@ def names(bench: Bench) -> None:
                     sample = np.concatenate([x for x, _ in own[:used]])[: 10 * RATE]
                     bench.save(f"{stem}/{name}.wav", sample)
                 if name in cast:
-                    voices[name] = own[used : used + 4]
+                    voices[name] = own[used : used + 8]
             mix = mixer.mix(bench.scratch / stem, voices, channel)
             found = load_diarizer(voices=bench.scratch / stem).analyse(load_audio(mix), None)
             counts["enrolled"] += 3
