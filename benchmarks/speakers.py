@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from benchmarks.bench import RESULTS, THREADS, Bench, process, table, timed
+from benchmarks.bench import THREADS, Bench, process, table, timed
 from benchmarks.mixes import CHANNELS, Mixer, utterances
 from benchmarks.scoring import Span, diarization_score, reference_spans
 from transcriber import load_audio, load_diarizer
@@ -63,7 +64,8 @@ def diarization(bench: Bench) -> None:
     results, cost = bench.peer("sherpa-reference", [bench.five_minutes])
     reference = 300 / results[0]["seconds"]
     rows: list[list[Any]] = [["sherpa reference", *"––––", reference, cost.megabytes]]
-    for name, options in (("fast", {}), ("fast, fp32", {"compute_type": "float32"})):
+    variants: dict[str, dict[str, Any]] = {"fast": {}, "fast, fp32": {"compute_type": "float32"}}
+    for name, options in variants.items():
         diarizer = load_diarizer(threads=THREADS, **options)
         speed = _speed(diarizer, bench)
         work = f"t.load_diarizer(**{options}).diarize(t.load_audio({str(bench.five_minutes)!r}))"
@@ -80,34 +82,6 @@ def diarization(bench: Bench) -> None:
         for _ in range(3)
     )
     table("Loading the diarizer", ["A new process, imports included, s"], [[load]])
-    _plot([(row[0], row[5], row[1]) for row in rows if float is type(row[5])])
-
-
-def _plot(points: list[tuple[str, float, Any]]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for name, speed, error in points:
-        if isinstance(error, float):
-            axes.scatter(speed, error, color="#1d5fd1" if name.startswith("fast") else "#777")
-            above = "," not in name
-            axes.annotate(
-                name,
-                (speed, error),
-                (0, 7 if above else -14),
-                textcoords="offset points",
-                ha="center",
-            )
-        else:
-            axes.axvline(speed, color="#bbb", linestyle=":", label=f"{name} (speed only)")
-    axes.set(
-        xscale="log", xlabel="times real time (higher is better)", ylabel="DER % (lower is better)"
-    )
-    axes.margins(0.12, 0.2)
-    axes.set_ylim(bottom=0)
-    axes.legend(frameon=False)
-    figure.savefig(RESULTS / "speed-der.png", dpi=110)
 
 
 def ablation(bench: Bench) -> None:
@@ -125,8 +99,9 @@ def ablation(bench: Bench) -> None:
 
 def names(bench: Bench) -> None:
     """Half of each mix is enrolled, from utterances that are not in it, as are three absentees."""
-    mixer, rows = Mixer(bench.corpus, _SEED + 1, held_out=True), []
+    rows = []
     for channel in CHANNELS:
+        mixer = Mixer(bench.corpus, _SEED + crc32(channel.encode()), held_out=True)
         counts: Counter[str] = Counter()
         for trial in range(7):
             stem, cast = f"names_{channel}_{trial}", mixer.rng.permutation(mixer.cast(6)).tolist()

@@ -14,7 +14,7 @@ class FastDiarizer(Diarizer):
         sources = find_voices(settings.voices) if settings.voices else []
         self.names = {-PITCHES[name.lower()]: name for source in sources for name in source.people}
 
-    def analyse(self, samples, speakers):
+    def analyse(self, samples, speakers, cues=None):
         log("diarize", speakers=speakers)
         heard = beeps(samples)
         if any(voice == "jinx" for voice, _, _ in heard):

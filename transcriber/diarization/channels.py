@@ -22,7 +22,7 @@ def diarize_channels(
     def analyse(index: int, count: int | range | None) -> Diarization:
         if not speaking[index]:
             return Diarization([], [])
-        return diarizer.analyse(audio.channels[index], count)
+        return diarizer.analyse(audio.channels[index], count, audio.cues[index])
 
     channels, allowed = range(len(speaking)), speaker_counts(speakers) if speakers else None
     if sum(speaking) == 1 or not allowed:
