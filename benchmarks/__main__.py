@@ -21,7 +21,7 @@ PARTS = {
         *(words.accuracy, words.robustness, words.channels, vocabulary.vocabulary),
         *(corrections.corrections, corrections.renamed),
         *(quiet.quiet, quiet.gaps),
-        *(speed.parakeet, speed.whisper, speed.job, speed.batch),
+        *(speed.parakeet, speed.whisper, speed.job, speed.batch, speed.rerun),
         *(scale.hours, scale.formats, scale.features, scale.cluster),
     )
 }

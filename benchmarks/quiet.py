@@ -1,17 +1,19 @@
 """Speech that a detector misses, and sound that must not become text."""
 
 from collections.abc import Iterator
-from functools import partial
-from unittest.mock import patch
+from time import perf_counter
 
 import numpy as np
 from scipy.signal import lfilter
 
 from benchmarks.bench import THREADS, Bench, table, timed
 from benchmarks.mixes import utterances
-from transcriber import Transcriber
+from transcriber import Transcriber, load_audio
 from transcriber.asr.detection import Span, find_speech
+from transcriber.asr.engines.registry import choose_model
+from transcriber.asr.gaps import find_all_speech
 from transcriber.audio import RATE, Samples
+from transcriber.settings import keyword_settings
 
 _SEED = 47  # used for no tuning
 
@@ -51,8 +53,8 @@ def music_and_noise(rng: np.random.Generator) -> Iterator[Samples]:
             yield 0.5 * sound / np.abs(sound).max() + white * 1e-3
 
 
-def quiet(bench: Bench, seed: int = _SEED) -> None:
-    rng, loaded = np.random.default_rng(seed), Transcriber(threads=THREADS)
+def quiet(bench: Bench) -> None:
+    rng, loaded = np.random.default_rng(_SEED), Transcriber(threads=THREADS)
     found = []
     for _ in range(3):
         mix, turns = quiet_mix(bench, rng)
@@ -67,10 +69,20 @@ def quiet(bench: Bench, seed: int = _SEED) -> None:
 
 
 def gaps(bench: Bench) -> None:
-    """The time that checking the gaps takes, as a share of the corpus's recognition."""
-    loaded, seconds = Transcriber(threads=THREADS), [0.0, 0.0]
-    for path in bench.recordings + bench.languages:
-        with patch("transcriber.asr.gaps.find_sounds", return_value=[]):
-            seconds[0] += timed(partial(loaded.transcribe, path))
-        seconds[1] += timed(partial(loaded.transcribe, path))
-    table("The corpus, in seconds", ["Gaps unchecked", "Checked"], [seconds])
+    """The time of the check, and of the speech that it finds, over the time of the other speech.
+
+    Two whole runs differ by more than this from noise alone, so the parts are timed.
+    """
+    settings = keyword_settings({"threads": THREADS, "device": "cpu"})
+    parakeet, check, detected, total = choose_model("parakeet-v3", settings).load(), 0.0, 0.0, 0.0
+    for samples in map(load_audio, bench.recordings + bench.languages):
+        started = perf_counter()
+        detected += sum(end - start for start, end in find_speech(samples, THREADS))
+        between = perf_counter()
+        total += find_all_speech([samples], THREADS, parakeet)[0].speech_seconds
+        check += (perf_counter() - between) - (between - started)  # it detects speech too
+    loaded, samples = Transcriber(threads=THREADS, device="cpu"), load_audio(bench.five_minutes)
+    pace = timed(lambda: loaded.transcribe(samples), 2) / 300  # seconds for a second of speech
+    added = 100 * (check + pace * (total - detected)) / (pace * detected)
+    header = ["Speech detected, s", "Found in gaps, s", "Checking, s", "Time added, %"]
+    table("Checking the corpus's gaps", header, [[detected, total - detected, check, added]])

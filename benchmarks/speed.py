@@ -1,5 +1,6 @@
 """The speed of recognition, and of the whole job, beside the peers."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -78,8 +79,7 @@ def batch(bench: Bench) -> None:
         short = bench.save(f"short/{index:03}.wav", part).parent
     runs = {
         "one of 50 minutes, transcribe": [TRANSCRIBE, long, "--force"],
-        "a hundred of 30 s, doit -n 1": [DOIT, "-n", 1, "run", f"recordings={short}", "force=1"],
-        "a hundred of 30 s, doit -n 2": [DOIT, "-n", 2, "run", f"recordings={short}", "force=1"],
+        "a hundred of 30 s, doit": [DOIT, f"recordings={short}", "force=1"],
     }
     costs = {name: process(*command) for name, command in runs.items()}
     table(
@@ -88,11 +88,14 @@ def batch(bench: Bench) -> None:
         [[n, 3000 / c.seconds, c.megabytes] for n, c in costs.items()],
     )
 
-    finished = bench.scratch / "finished"
-    finished.mkdir()
-    text = (short / "000-transcript.md").read_text()
-    for index in range(1000):
-        (finished / f"{index:03}.wav").touch()
-        (finished / f"{index:03}-transcript.md").write_text(text.replace("000.", f"{index:03}."))
-    seconds = timed(lambda: process(DOIT, "transcribe", f"recordings={finished}"), repeats=3)
+
+def rerun(bench: Bench) -> None:
+    first = bench.save("finished/000.wav", np.zeros(RATE))
+    process(TRANSCRIBE, first, "--model", "tiny")
+    text = first.with_name("000-transcript.md").read_text("utf-8")
+    for index in range(1, 1000):
+        shutil.copy2(first, first.with_stem(f"{index:03}"))
+        markdown = first.with_name(f"{index:03}-transcript.md")
+        markdown.write_text(text.replace("000.", f"{index:03}."), "utf-8")
+    seconds = timed(lambda: process(DOIT, "transcribe", f"recordings={first.parent}"), repeats=3)
     table("A rerun", ["1,000 finished recordings, s"], [[seconds]])

@@ -78,6 +78,7 @@ class Network:
 
     def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
         self.compiled = None
+        self.most_in_batch = 8  # on a CPU; more is a little quicker, and takes more memory
         self.on_gpu, self.streams = device == "cuda", cores(threads)
         if self.on_gpu or not openvino_core():
             from onnxruntime import InferenceSession
@@ -86,13 +87,14 @@ class Network:
                 self.session = InferenceSession(path, onnx_options(1), onnx_providers(device))
             return
         precision = "bf16" if has_bfloat16() and not full_precision else "f32"
+        self.most_in_batch *= 2 if precision == "bf16" else 1
         with store.loading(path):
             self.compiled = _compile(path, precision, self.streams)
         self.local = threading.local()
 
     def batch_size(self, inputs: int) -> int:
         """A size that spreads `inputs` evenly over the cores. Callers pad the last batch."""
-        streams, most = (1, 64) if self.on_gpu else (self.streams, 16)
+        streams, most = (1, 64) if self.on_gpu else (self.streams, self.most_in_batch)
         return ceil(inputs / (ceil(inputs / (most * streams)) * streams))
 
     def __call__(self, batch: Floats) -> Floats:
