@@ -34,7 +34,7 @@ class Recognizer:
         self._failures: dict[Model, DownloadError] = shared._failures if shared else {}
         self._model = choose_model(settings.model, settings, cast(EngineName, settings.engine))
         self._auto: AutoRecognizer | None = None
-        self._fallback: Model | None = None  # Whisper under `auto`, loaded only while needed
+        self._fallback: Model | None = None  # Whisper under `auto`, loaded when needed
         is_auto = settings.model == "auto" and not settings.engine
         if is_auto and (settings.language or "en") in PARAKEET_LANGUAGES:
             self._load_auto()
@@ -69,7 +69,8 @@ class Recognizer:
         try:
             return self._recognize(recordings)
         finally:
-            if self._fallback:  # it loads in half a second, and the diarizer needs its memory
+            # Whisper loads in half a second, and the diarizer needs its memory.
+            if self._fallback and self.settings.diarize:
                 self._engines.pop(self._fallback, None)
             release_memory()
 
