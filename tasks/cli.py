@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from glob import glob
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from transcriber.errors import OptionError
 from transcriber.render.text import printable
 from transcriber.settings import OPTIONS, command_line_settings, switch
 from transcriber_tasks.invocation import FAILED, INTERRUPTED, built_in, current_invocation
+from transcriber_tasks.report import print_any_alphabet
 from transcriber_tasks.request import Request
 from transcriber_tasks.watch import Watcher
 from transcriber_tasks.workflow import DOIT_CONFIG, TaskDict, TranscribeGraph
 
 _FIRST_UNUSUAL = "split_channels"  # the options before it are the everyday ones
+_EXPANDS_WILDCARDS = sys.platform == "win32"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,11 +55,21 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _paths(name: str) -> list[Path]:
+    """Windows' shells leave it to the program to expand `*.mp3`."""
+    path = Path(name).expanduser().absolute()
+    if not _EXPANDS_WILDCARDS or not {"*", "?"} & set(name):
+        return [path]
+    pattern = str(path).replace("[", "[[]")  # there, a bracket is an ordinary character
+    return sorted(map(Path, glob(pattern))) or [path]  # noqa: PTH207  Path's takes no drive
+
+
 def main() -> int:
+    print_any_alphabet()
     parser = _parser()
     # Flags may stand between files, but that parser forgets `--`, which a name like -a.mp3 needs.
     given = vars(parser.parse_args() if "--" in sys.argv else parser.parse_intermixed_args())
-    paths = [Path(name).expanduser().absolute() for name in given["recordings"] if name != "-"]
+    paths = [path for name in given["recordings"] if name != "-" for path in _paths(name)]
     reads_stdin = "-" in given["recordings"]
     prints = given["stdout"] or reads_stdin
     try:

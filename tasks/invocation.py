@@ -16,9 +16,11 @@ from doit import Globals, doit_cmd, loader
 from doit.cmd_base import DoitCmdBase
 from doit.control import TaskControl
 from doit.dependency import Dependency
+from doit.runner import MThreadRunner
 from doit.task import Task
 
-from transcriber_tasks.report import Reporter, is_self_reporting
+from transcriber_tasks.report import Reporter, is_self_reporting, print_any_alphabet
+from transcriber_tasks.waiting import WakingQueue
 
 Creator = TypeVar("Creator", bound=Callable[..., Any])
 
@@ -64,6 +66,7 @@ class Invocation:
     """
 
     def __init__(self, command: Any, options: Any, arguments: list[str]) -> None:
+        print_any_alphabet()
         self._command, self._options, self._arguments = command, options, arguments
         creators = loader._get_task_creators(command.loader.namespace, ())
         self._user_creators = [ref for _, ref, _ in creators if ref not in _built_in_creators]
@@ -138,6 +141,7 @@ class Invocation:
             self._command.task_list = [t for t in self._command.task_list if t.name in names]
             return execute(**options)
         options["par_type"] = "thread"  # our subtasks share one executor
+        MThreadRunner.Queue = WakingQueue
         options["num_process"] = self.workers if self.workers > 1 else 0
         if "continue" not in self._options._non_default_keys:
             options["continue_"] = True  # one recording's failure does not stop the others

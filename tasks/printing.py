@@ -1,5 +1,6 @@
 """`--stdout`: print transcripts, and write no file. Messages go to standard error."""
 
+import errno
 import os
 import sys
 from contextlib import ExitStack, redirect_stdout
@@ -51,7 +52,10 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
             try:
                 output.write(to_bytes(transcript, kind))
                 output.flush()
-            except BrokenPipeError:  # the reader has what it wanted; Python must not flush again
+            except OSError as error:
+                if error.errno not in (errno.EPIPE, errno.EINVAL):  # the latter on Windows
+                    raise
+                # The reader has what it wanted, and Python must not flush again.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
                 break
     return status

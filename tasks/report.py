@@ -1,7 +1,6 @@
 """Everything that the user sees: progress bars on a terminal, plain lines anywhere else."""
 
 import io
-import os
 import sys
 import threading
 import time
@@ -21,9 +20,20 @@ _SECONDS_BETWEEN_LINES = 15  # of progress, where there are no bars
 
 
 def display_path(path: Path) -> str:
-    """Relative to the working folder, if the path lies inside it."""
+    """Relative to the working folder, if the path lies inside it.
+
+    It then has forward slashes on Windows too, so that a subtask has one name on every system.
+    """
     here = Path.cwd()
-    return "." if path == here else str(path).removeprefix(str(here).rstrip(os.sep) + os.sep)
+    return path.relative_to(here).as_posix() if path.is_relative_to(here) else str(path)
+
+
+def print_any_alphabet() -> None:
+    """On Windows, a pipe would get a code page that lacks most alphabets."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 class Reporter(ConsoleReporter):
@@ -55,11 +65,6 @@ class Console:
     """
 
     def __init__(self, captured: bool = False, quiet: bool = False) -> None:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                # On Windows, a pipe would get a code page that lacks most alphabets.
-                encoding = None if stream.isatty() else "utf-8"
-                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         self._quiet = quiet
         self._stdout: TextIO | None = None if captured else sys.stdout
         self._stderr: TextIO | None = None if captured else sys.stderr

@@ -139,7 +139,7 @@ class TranscribeGraph:
             yield {
                 "name": name,
                 "actions": [(self._transcribe, [target])],
-                "targets": [display_path(target.output(kind)) for kind in formats],
+                "targets": [text for kind in formats for text in _spellings(target.output(kind))],
                 "uptodate": [_UpToDate(target)],
                 "task_dep": [] if up_to_date else [_SETUP],
                 **common,
@@ -197,6 +197,12 @@ class _UpToDate:
             return "force was given"
         state = "is not of this recording" if target.existing else "is not written yet"
         return target.problem or f"{name} {state}"
+
+
+def _spellings(path: Path) -> list[str]:
+    """doit compares paths as text, and on Windows a user's task may have either kind of slash."""
+    shown = display_path(path)
+    return sorted({shown, str(Path(shown))})
 
 
 def _subtask_name(target: Target) -> str:

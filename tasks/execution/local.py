@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 from transcriber.errors import describe
 from transcriber.files.locks import clear_leftovers
@@ -17,8 +16,7 @@ from transcriber_tasks.execution.grouping import group_recordings, useful_worker
 from transcriber_tasks.execution.worker import Worker, WorkerDiedError
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
-
-_WAKE_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait that has no timeout
+from transcriber_tasks.waiting import WakingQueue, result_of
 
 
 class LocalExecutor:
@@ -29,7 +27,7 @@ class LocalExecutor:
         self._workers = [Worker() for _ in range(min(max_workers, cores(settings.threads)))]
         self._idle: SimpleQueue[tuple[Worker, Settings]] = SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None  # one for each loaded worker
-        self._outcomes: SimpleQueue[tuple[Target, Outcome]] = SimpleQueue()
+        self._outcomes: WakingQueue[tuple[Target, Outcome]] = WakingQueue()
         self._folders: set[Path] = set()
 
     def submit(self, targets: Sequence[Target]) -> None:
@@ -46,9 +44,7 @@ class LocalExecutor:
             self._threads.submit(self._run_on_idle_worker, group)
 
     def next_outcome(self) -> tuple[Target, Outcome]:
-        while True:
-            with suppress(Empty):
-                return self._outcomes.get(timeout=_WAKE_SECONDS)
+        return self._outcomes.get()
 
     def close(self) -> None:
         for worker in self._workers:
@@ -71,7 +67,8 @@ class LocalExecutor:
             self._idle.put((worker, settings))
             return worker.load(settings, recognizer, listener)
 
-        notes, *_ = threads.map(load, self._workers, budgets)
+        loads = [threads.submit(load, *pair) for pair in zip(self._workers, budgets, strict=True)]
+        notes, *_ = map(result_of, loads)
         self._console.clear_progress("")
         for note in notes:
             self._console.say(note)

@@ -18,6 +18,7 @@ _KINDS = (
     "mpg mpeg mpe vob ts mts m2ts m2t mxf dv rm rmvb nut"
 )
 EXTENSIONS = tuple(f".{kind}" for kind in _KINDS.split())
+_RECALL_ON_DATA_ACCESS = 0x400000  # a file attribute of Windows
 
 
 def is_recording(name: str) -> bool:
@@ -86,13 +87,15 @@ class Status(NamedTuple):
     size: int
     modified: int
     changed: int  # a file that is renamed or unpacked into place keeps its modification time
+    is_online_only: bool  # as in OneDrive, where opening the file downloads all of it
 
 
 def status_of(recording: Path) -> Status:
     found = [path.stat() for path in files_of(recording)]
     modified = max((one.st_mtime_ns for one in found), default=0)
     changed = max([modified, *(one.st_ctime_ns for one in found)])
-    return Status(sum(one.st_size for one in found), modified, changed)
+    online = any(getattr(one, "st_file_attributes", 0) & _RECALL_ON_DATA_ACCESS for one in found)
+    return Status(sum(one.st_size for one in found), modified, changed, online)
 
 
 def stamp(path: Path) -> Stamp:

@@ -1,5 +1,6 @@
 """Whether the transcript under a recording's name is that recording's."""
 
+import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,9 @@ from transcriber.files.header import Header
 from transcriber.files.scan import Status, status_of
 
 _SAVING_TIME = 200_000_000  # nanoseconds from an editor's last write to its renaming of the file
+_SECOND = 1_000_000_000  # nanoseconds
+# On Windows, st_ctime is the time of creation, which renaming and overwriting leave as it was.
+_HAS_CHANGE_TIMES = sys.platform != "win32"
 
 
 def is_transcript_of(source: Path, markdown: Path, header: Header, names_another: bool) -> bool:
@@ -22,16 +26,18 @@ def is_transcript_of(source: Path, markdown: Path, header: Header, names_another
         recording, transcript = status_of(source), status_of(markdown)
         if not names_another and _is_unchanged(recording, transcript, header):
             return True
-        matches = _matches(source, recording.size, recording.changed, header)
+        matches = _matches(source, recording, header)
     except OSError:
         return True  # a recording that cannot be read is no reason to replace a transcript
-    if matches and (header.fingerprint or header.duration is not None):
+    if _HAS_CHANGE_TIMES and matches and (header.fingerprint or header.duration is not None):
         with suppress(OSError):  # renews the transcript's change time, which spares the next check
             markdown.chmod(markdown.stat().st_mode)
     return matches
 
 
 def _is_unchanged(recording: Status, transcript: Status, header: Header) -> bool:
+    if not _HAS_CHANGE_TIMES:
+        return _has_known_size_and_time(recording, header)
     if recording.changed >= transcript.changed:
         return False
     if not (known := header.fingerprint):
@@ -41,8 +47,16 @@ def _is_unchanged(recording: Status, transcript: Status, header: Header) -> bool
     return known.size == recording.size and (known.modified == time_of(recording) or was_checked)
 
 
-@lru_cache(maxsize=1024)  # `watch` asks again at every poll; `size` and `changed` are for the key
-def _matches(source: Path, size: int, changed: int, header: Header) -> bool:
+def _has_known_size_and_time(recording: Status, header: Header) -> bool:
+    if not (known := header.fingerprint) or known.size != recording.size:
+        return False
+    # A recorder without a clock gives its files of one length the same time, in whole seconds.
+    is_exact = recording.modified % _SECOND != 0
+    return known.modified == time_of(recording) and (is_exact or recording.is_online_only)
+
+
+@lru_cache(maxsize=1024)  # `watch` asks again at every poll; `status` is for the key
+def _matches(source: Path, status: Status, header: Header) -> bool:
     if header.fingerprint:
         return header.fingerprint.matches(source)
     return header.duration is None or has_length(source, header.duration)

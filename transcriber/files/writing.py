@@ -13,6 +13,7 @@ from transcriber.files.header import is_unedited, without_checksums
 from transcriber.files.locks import draft_path
 from transcriber.files.marks import is_marked, mark
 from transcriber.files.naming import Target
+from transcriber.models.moving import move
 
 
 def write_files(target: Target, contents: Mapping[str, bytes]) -> dict[Path, Path]:
@@ -30,7 +31,7 @@ def write_files(target: Target, contents: Mapping[str, bytes]) -> dict[Path, Pat
             if kind != "md":
                 with suppress(OSError):  # some shares refuse to set times
                     mark(drafts[kind], markdown_time)
-            drafts[kind].replace(places[kind])
+            move(drafts[kind], places[kind])
     except OSError as error:
         raise RecordingError(f"cannot write {target.output(kind)} ({error.strerror})") from None
     finally:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import site
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -42,7 +43,7 @@ def _blas() -> Any:
 
 def release_memory() -> None:
     """Return freed memory to the system. glibc keeps it for the thread that freed it."""
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":  # elsewhere it reads a file
         ctypes.CDLL(None).malloc_trim(0)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from transcriber import progress
 from transcriber.errors import ModelError
+from transcriber.models.moving import move
 
 _LISTING_SECONDS = 10  # an offline machine must not wait long before it falls back
 _SPARE_SPACE = 0.5  # of the download's size, for the converted model
@@ -45,12 +46,12 @@ def download(repo: str, revision: str | None, patterns: Sequence[str], folder: P
         if not (target := (folder / file.path).resolve()).is_relative_to(folder.resolve()):
             raise ModelError(f"it lists a file outside itself, {file.path}")
         if file.lfs and target.exists():  # complete, but its conversion was interrupted
-            target.replace(part)
+            move(target, part)
         _complete(repo, commit, file, part, report)
         report()
     for file, part in zip(files, parts, strict=True):
         (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
-        part.replace(folder / file.path)
+        move(part, folder / file.path)
     for stale in folder.glob("*.part"):
         stale.unlink()
 

@@ -14,6 +14,7 @@ from filelock import FileLock
 from transcriber.errors import ModelError, describe
 from transcriber.models import hub
 from transcriber.models.catalogue import PUBLISHERS, REVISIONS, PinnedFile
+from transcriber.models.moving import move
 
 _MANIFEST, _VERIFIED = "checksums.json", "verified.txt"
 
@@ -77,13 +78,15 @@ def cached(key: str, make: Callable[[Path], None]) -> Path:
         draft = Path(f"{folder}.partial")
         for stale in (draft, folder):
             shutil.rmtree(stale, ignore_errors=True)
+            if stale.exists():  # Windows keeps a file that a running program has loaded
+                raise ModelError(f"{stale} is damaged, and is in use or read-only; delete it")
         draft.mkdir()
         try:
             make(draft)
             files = (path for path in draft.rglob("*") if path.is_file())
             checksums = {path.relative_to(draft).as_posix(): checksum(path) for path in files}
             (draft / _MANIFEST).write_text(json.dumps(checksums))
-            draft.rename(folder)
+            move(draft, folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return folder
@@ -123,7 +126,7 @@ def pinned_file(model: PinnedFile, models_dir: Path | None) -> Path:
             if hub.sha256(folder / name) != model.sha256:
                 shutil.rmtree(folder)
                 raise ModelError("its SHA-256 is not the published one")
-            (folder / name).replace(target / model.name)
+            move(folder / name, target / model.name)
 
     return local_model(model.name, models_dir) or cached(model.name, make) / model.name
 
@@ -152,7 +155,7 @@ def cached_download(key: str, repo: str, patterns: Sequence[str], models_dir: Pa
 
 def move_files(download: Path, target: Path) -> None:
     for path in download.iterdir():
-        path.replace(target / path.name)
+        move(path, target / path.name)
 
 
 @contextmanager
