@@ -5,6 +5,7 @@ from pathlib import Path
 import fake_diarizer
 import fake_engine
 import fake_offline
+import platformdirs
 import pytest
 import tones
 from helpers import Folder, InProcessWorker, Project
@@ -29,6 +30,9 @@ def isolated(request, monkeypatch, tmp_path_factory):
         monkeypatch.delenv("TRANSCRIBER_MODELS_DIR", raising=False)
         monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
         monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+        monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home))  # all three, on Windows
+    elif (platformdirs.user_config_path("transcriber", False) / "config.toml").exists():
+        pytest.skip("on Windows, the user's config cannot be hidden without the cached models")
 
 
 @pytest.fixture

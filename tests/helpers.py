@@ -2,16 +2,19 @@ import json
 import os
 import re
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
 import textwrap
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import av
 import numpy as np
+import pytest
 import soundfile
 from doit import cmd_run
 from doit.cmd_base import ModuleTaskLoader
@@ -23,13 +26,25 @@ from transcriber.transcript import Transcript, Turn, Word
 from transcriber_tasks import cli
 from transcriber_tasks.execution import worker
 
+WINDOWS = sys.platform == "win32"
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "recordings" / "sample.opus"
 DIALOGUE = (("anna", 6), 0.5, ("boris", 6), 0.5) * 2
 
+needs_openvino = pytest.mark.skipif(
+    not find_spec("openvino_genai"), reason="needs the openvino extra"
+)
 
-def program(name):
-    return str(Path(sys.executable).with_name(name))
+
+def command(name):
+    """A console script, or its module where it was installed without one, as under Wine."""
+    if script := shutil.which(name, path=Path(sys.executable).parent):
+        return [script]
+    return [sys.executable, "-P", "-m", "transcriber_tasks" if name == "transcribe" else name]
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows {reason}")
 
 
 def documented(language, text):
@@ -58,7 +73,9 @@ class Project:
         if fake:
             self.environment["PYTHONPATH"] = str(ROOT / "tests" / "faked")
             self.environment["OPENBLAS_NUM_THREADS"] = "1"  # starting its threads slows each run
-        self.started = []
+        self.ctrl_c, self.started = root / "ctrl-c", []
+        if WINDOWS:
+            self.environment["FAKE_CTRL_C"] = str(self.ctrl_c)
 
     def record(self, name, *parts):
         path = self.recordings / name
@@ -68,12 +85,12 @@ class Project:
         return path
 
     def add_to_dodo(self, code):
-        with (self.folder / "dodo.py").open("a") as file:
+        with (self.folder / "dodo.py").open("a", encoding="utf-8") as file:
             file.write(textwrap.dedent(code))
 
     def start(self, name, *arguments, environment=(), **options):
         process = subprocess.Popen(
-            [program(name), *map(str, arguments)],
+            [*command(name), *map(str, arguments)],
             cwd=self.folder,
             env=self.environment | dict(environment),
             stdout=subprocess.PIPE,
@@ -94,11 +111,18 @@ class Project:
     def transcribe(self, *arguments, **options):
         return self.run("transcribe", *arguments, **options)
 
-    def hold(self, *command):
+    def interrupt(self, process):
+        """Press Ctrl-C. On Windows, a real one would reach the tests too."""
+        if "FAKE_CTRL_C" in self.environment:
+            self.ctrl_c.touch()
+        else:
+            os.killpg(process.pid, signal.SIGINT)
+
+    def hold(self, *arguments):
         """Start a run, and return once it is stuck in the engine."""
         self.gate.touch()
         heard = len(self.events("hear"))
-        process = self.start(*command)
+        process = self.start(*arguments)
         wait_for(lambda: len(self.events("hear")) > heard)
         return process
 
@@ -116,7 +140,7 @@ class Project:
     def close(self):
         for process in self.started:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                process.kill() if WINDOWS else os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
 
@@ -157,7 +181,7 @@ class Folder(Project):
     def edit(self, stem, old, new, extension="md"):
         text = self.read(stem, extension)
         assert old in text
-        self.path(stem, extension).write_text(text.replace(old, new), "utf-8")
+        self.path(stem, extension).write_text(text.replace(old, new), "utf-8", newline="")
 
 
 def finish(process, seconds=300):

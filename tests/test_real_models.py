@@ -3,14 +3,13 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 from collections import Counter
 
 import numpy as np
 import pytest
 import soundfile
-from helpers import ROOT, SAMPLE, body, finish, wait_for
+from helpers import ROOT, SAMPLE, body, finish, needs_openvino, not_on_windows, wait_for
 from tones import RATE
 
 from transcriber import Transcriber, load_audio, load_diarizer
@@ -24,6 +23,7 @@ ENGINES = {
     "openvino": "tiny",
     "onnx-asr": os.environ.get("TRANSCRIBER_TEST_ONNX_ASR", "parakeet-v3"),
 }
+ENGINE_NAMES = ["faster-whisper", pytest.param("openvino", marks=needs_openvino), "onnx-asr"]
 JFK = "what you can do for your country"
 
 
@@ -42,7 +42,7 @@ def test_the_merge_changes_no_text():
 
 
 @pytest.mark.parametrize("door", ["doit", "transcribe"])
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", ENGINE_NAMES)
 def test_every_engine_labels_a_meeting(project, corpus, engine, door):
     shutil.copy(corpus / "conversations" / "sim_3_room.opus", project.recordings)
     options = [f"engine={engine}", f"model={ENGINES[engine]}"]
@@ -55,18 +55,20 @@ def test_every_engine_labels_a_meeting(project, corpus, engine, door):
     assert words["?"] <= 0.02 * words.total()
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@not_on_windows("gets its Ctrl-C only with the fake models")
+@pytest.mark.parametrize("engine", ENGINE_NAMES)
 def test_ctrl_c_ends_any_engine(project, engine):
     soundfile.write(project.recordings / "long.wav", np.tile(load_audio(SAMPLE), 60), RATE)
     run = project.start("doit", f"engine={engine}", f"model={ENGINES[engine]}")
     wait_for(lambda: len(project.files()) == 2, seconds=300)
     with pytest.raises(subprocess.TimeoutExpired):
         run.wait(4)
-    os.killpg(run.pid, signal.SIGINT)
+    project.interrupt(run)
     assert (finish(run, seconds=5)[0], project.files()) == (130, {"long.wav"})
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@not_on_windows("ignores the XDG variables")
+@pytest.mark.parametrize("engine", ENGINE_NAMES)
 def test_a_run_leaves_no_telemetry_and_needs_no_hub(project, tmp_path, engine):
     Transcriber(engine=engine, model=ENGINES[engine], diarize=True)
     (home := tmp_path / "home").mkdir()

@@ -1,6 +1,4 @@
-import os
-from pathlib import Path
-
+import platformdirs
 import pytest
 
 from transcriber.errors import OptionError
@@ -59,7 +57,8 @@ def test_bad_values_are_named(tmp_path, text, said):
 
 
 def test_precedence(tmp_path):
-    user = Path(os.environ["XDG_CONFIG_HOME"], "transcriber")
+    user = platformdirs.user_config_path("transcriber", False)
+    assert user.is_relative_to(tmp_path.parent)  # and is not the real one
     user.mkdir(parents=True)
     (user / "config.toml").write_text('threads = 1\nmodel = "tiny"\nlanguage = "de"')
     (tmp_path / ".transcriber.toml").write_text('threads = 2\nmodel = "base"\noutput_dir = "out"')

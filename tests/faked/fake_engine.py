@@ -11,6 +11,11 @@ from transcriber.errors import ModelError
 from transcriber.transcript import Word
 
 
+def wait_at_gate():
+    while "FAKE_GATE" in os.environ and Path(os.environ["FAKE_GATE"]).exists():
+        time.sleep(0.02)
+
+
 class Engine:
     clip_seconds, batch_size, ignored_terms = 30, 8, ()
     languages = frozenset({"en", "ru"})
@@ -18,8 +23,7 @@ class Engine:
 
     def recognize(self, clips, languages, use_vocabulary):
         log("hear", clips=len(clips))
-        while "FAKE_GATE" in os.environ and Path(os.environ["FAKE_GATE"]).exists():
-            time.sleep(0.02)
+        wait_at_gate()
         return [self.recognize_one(*pair) for pair in zip(clips, languages, strict=True)]
 
     def recognize_one(self, clip, language):
@@ -37,6 +41,8 @@ def fetch(source, device, settings):
 
 def load(source, folder, device, settings):
     log("load engine", threads=settings.threads)
+    if source == "fake/slow":
+        wait_at_gate()
     if os.environ.get("FAKE_UNFIT"):
         raise ModelError("no model here")
     engine = Engine()

@@ -2,7 +2,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import transcript
+from helpers import WINDOWS, transcript
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,9 +12,16 @@ from transcriber.settings import Settings
 
 NAMES = st.builds(
     "{}.{}".format,
-    st.sampled_from(["call", "Call", "a_*b", "v1.2", "й", "x\\(y"]),
+    st.sampled_from(["call", "Call", "v1.2", "й", *(["a_b"] if WINDOWS else ["a_*b", "x\\(y"])]),
     st.sampled_from(["mp3", "wav", "WAV"]),
 )
+
+
+@pytest.fixture(autouse=True)
+def any_length(monkeypatch):
+    """The recordings here are empty, and on Windows their length is always checked."""
+    if WINDOWS:
+        monkeypatch.setattr("transcriber.files.status.has_length", lambda *_: True)
 
 
 def run(folder, *arrivals, only=None):

@@ -7,15 +7,52 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from helpers import DIALOGUE
+from helpers import DIALOGUE, not_on_windows
 from tones import RATE, speech
 
 from transcriber.files.header import without_checksums
+from transcriber.files.scan import status_of
 
 
 def as_version_0_1(folder, stem):
     folder.path(stem).write_text(without_checksums(folder.read(stem)), "utf-8")
     time.sleep(0.02)
+
+
+@pytest.fixture
+def windows_times(monkeypatch):
+    """Nothing shows that a file was renamed or overwritten with an older time."""
+
+    def without_change_time(path):
+        found = status_of(path)
+        return found._replace(changed=found.modified, is_online_only="OneDrive" in path.parts)
+
+    monkeypatch.setattr("transcriber.files.status.status_of", without_change_time)
+    monkeypatch.setattr("transcriber.files.status._HAS_CHANGE_TIMES", False)
+
+
+@pytest.mark.parametrize("case", ["older", "from a recorder without a clock", "version 0.1"])
+def test_windows_notices_a_replaced_recording(folder, windows_times, case):
+    other = folder.record("../other.wav", ("boris", 9 if case == "version 0.1" else 2))
+    time.sleep(0.02)
+    recording = folder.record("a.wav", ("anna", 2))
+    if "clock" in case:
+        for path in (other, recording):
+            os.utime(path, (1e9, 1e9))
+    folder.transcribe()
+    if case == "version 0.1":
+        as_version_0_1(folder, "a")
+    shutil.copy2(other, recording)
+    folder.transcribe()
+    assert "boris" in folder.read("a")
+
+
+@pytest.mark.parametrize(("name", "seconds"), [("a.wav", 1e9 + 0.5), ("OneDrive/a.wav", 1e9)])
+def test_windows_opens_no_unchanged_recording(folder, windows_times, monkeypatch, name, seconds):
+    os.utime(folder.record(name), (seconds, seconds))
+    folder.transcribe()
+    monkeypatch.setattr("transcriber.files.status._matches", lambda *_: False)
+    assert "0 done, 1 skipped" in folder.transcribe()[1]
 
 
 @pytest.mark.parametrize("old_version", [False, True])
@@ -72,6 +109,7 @@ def test_touching_copying_or_tagging_redoes_nothing(folder, old_version):
     assert "0 done, 1 skipped" in folder.transcribe()[1]
 
 
+@not_on_windows("has no change time in which to note the check")
 def test_a_touched_recording_is_opened_once(folder, monkeypatch):
     opened = []
     recording = folder.record("a.wav")

@@ -1,9 +1,12 @@
 """Nothing that a person wrote, and no other recording's transcript, is destroyed."""
 
+import os
 import random
 import shutil
+import time
 
 import pytest
+from helpers import WINDOWS, not_on_windows
 
 from transcriber.files.naming import plan
 from transcriber.settings import Settings
@@ -44,6 +47,22 @@ def test_formats_that_lost_their_marks_in_a_copy_are_still_redone(folder):
     assert "Speaker 1" in folder.read("a", "srt")
 
 
+def test_a_transcript_that_another_program_has_open_for_a_moment_is_replaced(folder, monkeypatch):
+    def replace(source, target):
+        refusals.append(target)
+        if len(refusals) < 3:
+            raise PermissionError(13, "Access is denied")
+        os.replace(source, target)  # noqa: PTH105  Path's own is patched
+
+    refusals = []
+    folder.record("a.wav")
+    monkeypatch.setattr("transcriber.models.moving._PAUSES", (0, 0))
+    monkeypatch.setattr("pathlib.Path.replace", replace)
+    assert folder.transcribe()[0] == 0
+    assert "anna" in folder.read("a")
+
+
+@not_on_windows("lets only administrators make links")
 def test_a_linked_transcript_stays_a_link(folder, tmp_path):
     folder.record("a.wav")
     folder.transcribe()
@@ -57,13 +76,14 @@ def test_a_linked_transcript_stays_a_link(folder, tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
     rng = random.Random(seed)
-    names = ["a.wav", "a.mp3", "b.wav", "B.wav"]
+    names = ["a.wav", "a.mp3", "b.wav", "c.wav" if WINDOWS else "B.wav"]
     spoken = {}  # the words of each recording, by its name
     must_survive = set()
 
     def add(name):  # or replace; all are of one size, the hardest case
         spoken[name] = rng.choices(["anna", "boris", "clara"], k=5)
         folder.record(name, *((voice, 1) for voice in spoken[name]))
+        time.sleep(0.02 * WINDOWS)  # there, only the time tells files of one size apart
 
     def rename(name):
         if name in spoken and (new := rng.choice(names)) != name:

@@ -23,6 +23,7 @@ from helpers import finish
 
 from transcriber import progress
 from transcriber.asr.engines.registry import choose_model
+from transcriber.errors import ModelError
 from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_REPO, REVISIONS, PinnedFile
 from transcriber.settings import keyword_settings
@@ -112,6 +113,19 @@ def test_a_damaged_copy_is_fetched_again(hub, damaged):
     (path := store.entry("m.onnx") / "m.onnx").write_bytes(damaged)
     os.utime(path, (0, 0))  # a test is quicker than the file system's clock
     assert fetch() == CONTENT
+
+
+def test_a_damaged_copy_that_cannot_be_deleted_is_named_before_any_download(hub, monkeypatch):
+    store.entry("m.onnx").mkdir(parents=True)
+    monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: None)
+    with pytest.raises(ModelError, match=r"m\.onnx is damaged, and is in use"):
+        fetch()
+    assert hub.requests == []
+
+
+def test_the_tests_do_not_see_the_users_models(tmp_path):
+    for folder in (store.cache_folder(), store.models_folder(None)):
+        assert folder.is_relative_to(tmp_path.parent)
 
 
 @pytest.mark.parametrize(("spoilt", "starts"), [(False, [0, 200_000]), (True, [0, 200_000, 0])])

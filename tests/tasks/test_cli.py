@@ -1,6 +1,5 @@
 """The `transcribe` command in a script."""
 
-import io
 import json
 import re
 import subprocess
@@ -94,8 +93,26 @@ def test_help_lists_every_option_with_its_default_the_everyday_ones_first(folder
     assert places["diarize"] < places["speakers"] < places["model"] < places["stride"]
 
 
-def test_a_pipe_gets_utf8_whatever_the_code_page(folder, monkeypatch):
-    folder.record("Планёрка.wav")
-    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    folder.transcribe()
-    assert "Планёрка.wav".encode() in pipe.buffer.getvalue()
+@pytest.mark.parametrize(
+    "line",
+    ["transcribe Планёрка.wav", "transcribe . --config Планёрка.wav", "doit config=Планёрка.wav"],
+)
+def test_a_pipe_gets_utf8_whatever_the_code_page(project, line):
+    assert (
+        "Планёрка.wav" in project.run(*line.split(), environment={"PYTHONIOENCODING": "cp1252"})[1]
+    )
+
+
+def test_a_reader_that_has_gone_is_no_error(project):
+    project.record("talk.wav")
+    run = project.start("transcribe", "recordings", "--stdout", "--quiet")
+    run.stdout.close()
+    assert run.wait() == 0
+
+
+def test_on_windows_the_command_expands_wildcards(folder, monkeypatch):
+    monkeypatch.setattr(cli, "_EXPANDS_WILDCARDS", True)
+    for name in ("[q3]/a.wav", "[q3]/b.wav", "[q3]/c.mp3"):
+        folder.record(name)
+    status, output = folder.transcribe("recordings/[q3]/*.wav", "recordings/*.ogg")
+    assert (status, "2 done" in output, "*.ogg: " in output) == (2, True, True)

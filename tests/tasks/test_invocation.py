@@ -1,6 +1,7 @@
 """Our tasks beside the user's, and beside other doit projects."""
 
 import pytest
+from helpers import WINDOWS
 
 PUBLISH = """
     from doit import get_var
@@ -54,7 +55,7 @@ def test_a_task_that_depends_on_a_degraded_transcript_runs(folder):
     assert (status, "mode is None" in output) == (1, True)
 
 
-@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+@pytest.mark.parametrize("start_method", ["spawn"] if WINDOWS else ["fork", "spawn"])
 def test_a_run_of_the_users_tasks_keeps_doits_processes(project, start_method):
     project.record("talk.wav")
     project.add_to_dodo(f"""

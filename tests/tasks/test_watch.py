@@ -1,5 +1,3 @@
-import os
-import signal
 import time
 
 import pytest
@@ -81,7 +79,7 @@ def test_only_a_passing_failure_is_retried_while_the_recording_is_unchanged(watc
 def test_ctrl_c_ends_doit_watch_with_two_workers(project):
     run = project.start("doit", "-n", "2", "watch", "model=small")
     assert "Watching recordings" in run.stdout.readline()
-    os.killpg(run.pid, signal.SIGINT)
+    project.interrupt(run)
     assert finish(run, seconds=5) == (130, "")
 
 
@@ -97,6 +95,6 @@ def test_watch_waits_for_a_recording_to_be_complete_and_loads_once(project):
     assert project.read("talk").count("boris") == 12
     project.record("talk.wav", *DIALOGUE, ("clara", 1))  # a copy that had only paused
     wait_for(lambda: "clara" in project.read("talk"))
-    os.killpg(run.pid, signal.SIGINT)
+    project.interrupt(run)
     assert finish(run, seconds=5)[0] == 0
     assert (len(project.events("load engine")), len(project.events("hear"))) == (1, 2)

@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from helpers import DIALOGUE, body, documented
+from helpers import DIALOGUE, WINDOWS, body, documented, not_on_windows
 
 TURNS = [
     "[00:00] Speaker 1: anna anna anna anna anna anna",
@@ -168,12 +168,14 @@ def test_clean_deletes_nothing(folder):
 
 def test_odd_names_each_get_a_transcript_and_cannot_steer_the_terminal(folder):
     names = ["LOUD.MP3", "q3=final [red] #2.wav", "Планёрка.wav", "-dash.wav", "v1.2.wav"]
-    names += ["2026/LOUD.MP3", "\x1b[31mred\n.wav", *map(os.fsdecode, (b"\xff.wav", b"\xfe.wav"))]
+    names += ["2026/LOUD.MP3"]
+    if not WINDOWS:  # which forbids these
+        names += ["\x1b[31mred\n.wav", *map(os.fsdecode, (b"\xff.wav", b"\xfe.wav"))]
     for name in [*names, "._LOUD.MP3", "notes.txt"]:
         folder.record(name)
     status, output = folder.doit()
-    assert (status, "9 done" in output, "\x1b" in output) == (0, True, False)
-    assert "0 done, 9 skipped" in folder.doit()[1]
+    assert (status, f"{len(names)} done" in output, "\x1b" in output) == (0, True, False)
+    assert f"0 done, {len(names)} skipped" in folder.doit()[1]
     assert folder.transcribe("recordings/notes.txt")[0] == 0
 
 
@@ -194,7 +196,7 @@ def test_output_dir_mirrors_and_refuses_a_clash_between_runs(folder):
     assert folder.transcribe("recordings/a", "--output-dir", "out")[0] == 0
     status, output = folder.transcribe("recordings/b", "--output-dir", "out", "--force")
     assert status
-    assert "a/call.wav" in output
+    assert f"a{os.sep}call.wav" in output
     assert "b/call.wav" in output
 
 
@@ -213,6 +215,7 @@ def test_selecting_a_subtask_works_on_that_recording_alone(folder):
     assert folder.files() == {"a.wav", "b.wav", "c.wav", "b-transcript.md"}
 
 
+@not_on_windows("has no named pipes among files")
 def test_list_info_help_and_forget_tell_the_truth_and_open_no_recording(folder):
     for name in ("new.wav", "q=old.wav"):
         os.mkfifo(folder.recordings / name)  # opening one would block

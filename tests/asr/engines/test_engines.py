@@ -68,6 +68,7 @@ class BeepPipeline:
 
 
 def fake_export(folder, monkeypatch, **config):
+    pytest.importorskip("openvino_genai", reason="needs the openvino extra")
     (folder / "openvino_encoder_model.xml").touch()
     config["lang_to_id"] = {"<|en|>": 1}
     (folder / "generation_config.json").write_text(json.dumps(config))
@@ -86,6 +87,8 @@ def fake(request, tmp_path, monkeypatch, fake_detector):
 
 
 def real(name):
+    if name == "openvino":
+        pytest.importorskip("openvino_genai", reason="needs the openvino extra")
     if name == "parakeet":
         return load(model="parakeet-v3")
     if name == "onnx-asr":  # where its own models are out of reach, any English folder does

@@ -1,13 +1,12 @@
 """A real scheduler and real workers on loopback, with fake models."""
 
-import os
-import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from types import SimpleNamespace
 
 import dask
+import psutil
 import pytest
 from distributed import KilledWorker, LocalCluster
 from helpers import DIALOGUE, finish, undated, wait_for
@@ -30,7 +29,7 @@ def add_workers(project, scheduler, count, *flags, **environment):
     """Returns the variable that sends a run to this cluster."""
     expected = len(scheduler.scheduler.workers) + count
     command = ["dask", "worker", scheduler.scheduler_address, "--host=127.0.0.1", "--nthreads=1"]
-    environment |= {"DASK_LOGGING__DISTRIBUTED": "critical"}
+    environment |= {"DASK_LOGGING__DISTRIBUTED": "critical", "FAKE_CTRL_C": ""}
     for _ in range(count):
         project.start(*command, *flags or ["--no-nanny"], environment=environment)
     wait_for(lambda: len(scheduler.scheduler.running) == expected)
@@ -50,7 +49,7 @@ def test_a_lost_workers_recording_is_redone_and_the_results_equal_a_local_runs(p
     run = project.hold("doit", cluster(2), "diarize=1")
     wait_for(lambda: len(project.events("hear")) == 2)
     assert {event["clips"] for event in project.events("hear")} == {3}  # the longest go first
-    os.kill(project.events("hear")[0]["pid"], signal.SIGKILL)
+    psutil.Process(project.events("hear")[0]["pid"]).kill()
     project.gate.unlink()
     status, output = finish(run)
     assert (status, "6 done, 0 skipped" in output) == (0, True)
@@ -106,7 +105,7 @@ def test_ctrl_c_cancels_what_is_outstanding(project, cluster):
     project.record("a.wav")
     project.record("b.wav")
     run = project.hold("doit", cluster(1))
-    os.killpg(run.pid, signal.SIGINT)
+    project.interrupt(run)
     assert finish(run, seconds=5)[0] == 130
     project.gate.unlink()
     wait_for(lambda: project.files() == {"a.wav", "b.wav"})

@@ -1,12 +1,10 @@
 """Worker processes, with faults caused for real: Ctrl-C, kills and rival runs."""
 
-import os
-import resource
 import signal
 
 import psutil
 import pytest
-from helpers import finish, wait_for
+from helpers import WINDOWS, finish, not_on_windows, wait_for
 
 
 def is_gone(pid):
@@ -18,20 +16,34 @@ def test_ctrl_c_ends_the_run_quietly_and_leaves_nothing(project, workers):
     project.record("a.wav")
     project.record("b.wav")
     run = project.hold("doit", "-n", workers, "run")
-    os.killpg(run.pid, signal.SIGINT)
+    project.interrupt(run)
     status, output = finish(run, seconds=5)
     assert (status, "0 failed" in output) == (130, True)
     assert project.files() == {"a.wav", "b.wav"}
     assert all(is_gone(event["pid"]) for event in project.events("load engine"))
 
 
+@pytest.mark.parametrize(("workers", "model"), [(1, "fake/slow"), (2, "small")])
+def test_windows_ctrl_c_ends_a_download_and_a_wait_for_doits_threads(project, workers, model):
+    project.record("a.wav")
+    project.environment["FAKE_CTRL_C"] = str(project.ctrl_c)
+    project.gate.touch()
+    run = project.start("doit", "-n", workers, "run", f"model={model}")
+    wait_for(lambda: project.events("load engine"))
+    project.interrupt(run)
+    assert finish(run, seconds=60)[0] == 130
+
+
 def test_ctrl_c_while_the_command_loads_prints_no_traceback(project, tmp_path):
     (tmp_path / "doit.py").write_text("raise KeyboardInterrupt")
     status, output = project.transcribe("recordings", environment={"PYTHONPATH": str(tmp_path)})
-    assert (status, output) == (-signal.SIGINT, "")
+    assert (status, output) == (0xC000013A if WINDOWS else -signal.SIGINT, "")
 
 
+@not_on_windows("has no ulimit")
 def test_a_low_memory_limit_is_an_error_before_any_library_meets_it(project):
+    import resource
+
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
 

@@ -1,13 +1,15 @@
 import re
-import resource
 import stat
 
 import pytest
-from helpers import DIALOGUE, encode, finish
+from helpers import DIALOGUE, encode, finish, not_on_windows
 from tones import speech
 
 
+@not_on_windows("has no ulimit")
 def test_a_failing_write_keeps_the_old_transcript(project):
+    import resource
+
     project.record("talk.wav")
     (project.recordings / "talk-transcript.md").write_text("old")
     del project.environment["FAKE_LOG"]
@@ -56,6 +58,7 @@ def test_damage_degrades_the_transcript_and_keeps_the_rest(folder):
     assert re.search(r"\[00:20\.[45].*\] clara", folder.read("talk"))
 
 
+@not_on_windows("has no permission bits")
 def test_every_format_is_written_and_a_private_transcript_stays_private(project):
     project.record("talk.wav")
     private = project.recordings / "talk-transcript.md"
