@@ -8,7 +8,7 @@ import docx
 import pytest
 import srt
 import webvtt
-from helpers import body, say, transcript
+from helpers import WINDOWS, body, say, transcript
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -70,6 +70,8 @@ def test_ordinary_speech_gets_no_backslashes():
 
 @given(HOSTILE, HOSTILE, HOSTILE)
 def test_users_text_stays_text_in_markdown(speech, speaker, name):
+    if WINDOWS:  # where these would begin a drive or a folder
+        name = name.replace(":", "").replace("\\", "")
     talk = transcript((f"A{speaker}", say(f"{speech} x{speech}")), name=f"n{name}")
     tokens = MarkdownIt("commonmark").enable(["strikethrough", "table"]).parse(to_text(talk))
     title, *_, turn = (token.children for token in tokens if token.type == "inline")
