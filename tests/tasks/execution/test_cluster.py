@@ -9,7 +9,7 @@ import dask
 import psutil
 import pytest
 from distributed import KilledWorker, LocalCluster
-from helpers import DIALOGUE, finish, undated, wait_for
+from helpers import DIALOGUE, WINDOWS, finish, undated, wait_for
 
 from transcriber.files.naming import Target
 from transcriber.settings import Settings
@@ -19,6 +19,8 @@ from transcriber_tasks.report import Console
 
 
 def start_scheduler(port=0):
+    if WINDOWS:
+        pytest.skip("under Wine, Dask never finishes calibrating its clock")
     with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
         return LocalCluster(
             n_workers=0, host="127.0.0.1", scheduler_port=port, dashboard_address="127.0.0.1:0"
