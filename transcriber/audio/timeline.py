@@ -1,6 +1,5 @@
 """Decode a container packet by packet, keeping true time across gaps and damage."""
 
-import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -113,8 +112,10 @@ class Timeline:
     def _finds_next_part(self, end: int) -> bool:
         """Whether another recording begins between the last packet and the byte `end`."""
         if self.format in _PART_STARTS and any(track.seconds for track in self.tracks.values()):
-            with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                found = _PART_STARTS[self.format].search(data[self.position : end])
+            resume = self.file.tell()  # the demuxer goes on from there
+            self.file.seek(self.position)
+            found = _PART_STARTS[self.format].search(self.file.read(max(0, end - self.position)))
+            self.file.seek(resume)
             self.next_part = self.position + found.start() if found else None
         return self.next_part is not None
 
