@@ -5,6 +5,7 @@ The hub client's own downloads start again from nothing, and keep a second copy 
 
 import hashlib
 import shutil
+import threading
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -76,6 +77,7 @@ def _complete(
         def update(self, n: float | None = 1) -> None:
             report()
 
+    Bar.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     if _size(part) > file.size:
         part.unlink()
     resumed = _size(part)
