@@ -77,7 +77,7 @@ def batch(bench: Bench) -> None:
     long = bench.save("long/whole.wav", samples).parent
     for index, part in enumerate(samples.reshape(100, -1)):
         short = bench.save(f"short/{index:03}.wav", part).parent
-    runs = {
+    runs: dict[str, list[object]] = {
         "one of 50 minutes, transcribe": [TRANSCRIBE, long, "--force"],
         "a hundred of 30 s, doit": [DOIT, f"recordings={short}", "force=1"],
     }
