@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from transcriber.models.devices import cores
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=80)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 for name in ("TRANSCRIBER_MODELS_DIR", "TRANSCRIBER_CORPUS_DIR"):  # tests change folder
     if name in os.environ:
