@@ -22,3 +22,12 @@ def test_replacements_apply_and_words_in_an_overlap_go_to_the_dominant_voice(fol
     turns = body(folder.read("talk"))
     assert "Speaker 2: Boris B. Boris B." in turns[1]
     assert turns[-1].endswith("Speaker 3: clara clara")
+
+
+def test_channels_are_mixed_only_when_asked(folder):
+    left, right = speech(("anna", 2), 1), speech(1, ("boris", 2))
+    soundfile.write(folder.recordings / "call.wav", np.stack([left, right], axis=1), RATE)
+    folder.transcribe()
+    assert len(body(folder.read("call"))) == 2
+    folder.transcribe("--force", "--no-split-channels")
+    assert len(body(folder.read("call"))) == 1
