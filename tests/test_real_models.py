@@ -139,7 +139,6 @@ def test_a_bad_embedding_file_is_named(tmp_path, diarizer):
 
 
 EXAMPLES = {  # a section of docs/features.md -> a file that its example writes, and text in it
-    "Names": ("md", "] Anna: Good morning"),
     "Formats": ("srt", "Speaker 2: Almost"),
     "Review page": ("html", 'src="sample.opus"'),
     "Vocabulary and replacements": ("md", "the handbook"),
@@ -149,14 +148,33 @@ EXAMPLES = {  # a section of docs/features.md -> a file that its example writes,
 }
 
 
+def examples(section):
+    """The language and the code of each block in a section."""
+    text = (ROOT / "docs" / "features.md").read_text("utf-8").split(f"\n## {section}\n")[1]
+    return re.findall(r"```(\w+)\n(.*?)```", text.split("\n## ")[0], re.DOTALL)
+
+
+def test_each_way_of_naming_in_the_docs(project):
+    for name in ("sample.opus", "monday.opus"):
+        shutil.copy(SAMPLE, project.recordings / name)
+    (project.folder / "voices").mkdir()
+    soundfile.write(project.folder / "voices" / "Anna.wav", load_audio(SAMPLE)[: 5 * RATE], RATE)
+    assert project.transcribe("recordings/monday.opus", "--diarize")[0] == 0
+    renamed = project.read("monday").replace("Speaker 1", "Anna")
+    (project.recordings / "monday-transcript.md").write_text(renamed, "utf-8")
+    commands = "".join(code for _, code in examples("Names")).splitlines()
+    assert len(commands) == 3
+    for command in commands:
+        assert project.run(*command.split())[0] == 0
+        assert "] Anna: Good morning" in project.read("sample")
+        (project.recordings / "sample-transcript.md").unlink()
+
+
 @pytest.mark.parametrize("section", EXAMPLES)
 def test_the_examples_in_the_docs(project, section):
     shutil.copy(SAMPLE, project.recordings)
-    (project.folder / "voices").mkdir()
-    soundfile.write(project.folder / "voices" / "Anna.wav", load_audio(SAMPLE)[: 5 * RATE], RATE)
-    text = (ROOT / "docs" / "features.md").read_text("utf-8").split(f"\n## {section}\n")[1]
     extension, expected = EXAMPLES[section]
-    for kind, code in re.findall(r"```(\w+)\n(.*?)```", text.split("\n## ")[0], re.DOTALL):
+    for kind, code in examples(section):
         if kind == "toml":
             (project.folder / ".transcriber.toml").write_text(code, "utf-8")
         elif "watch" in code:
