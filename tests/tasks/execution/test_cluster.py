@@ -45,6 +45,7 @@ def cluster(project):
         project.close()
 
 
+@pytest.mark.cluster
 def test_a_lost_workers_recording_is_redone_and_the_results_equal_a_local_runs(project, cluster):
     for index in range(6):
         project.record(f"{index}.wav", *DIALOGUE * (index + 1))
@@ -63,6 +64,7 @@ def test_a_lost_workers_recording_is_redone_and_the_results_equal_a_local_runs(p
     assert remote == [undated(project.read(index)) for index in range(6)]
 
 
+@pytest.mark.cluster
 def test_a_recording_that_keeps_killing_workers_fails_alone(project, cluster):
     project.record("killer.wav", *DIALOGUE, ("killer", 1))
     project.record("a.wav")
@@ -73,6 +75,7 @@ def test_a_recording_that_keeps_killing_workers_fails_alone(project, cluster):
     assert "2 done, 0 skipped, 0 degraded, 1 failed" in output
 
 
+@pytest.mark.cluster
 def test_the_preflight_must_pass_on_every_worker(project, cluster):
     project.record("a.wav")
     cluster(1)
@@ -82,6 +85,7 @@ def test_the_preflight_must_pass_on_every_worker(project, cluster):
     assert not project.events("hear")
 
 
+@pytest.mark.cluster
 def test_a_late_worker_loads_once(project, cluster):
     for index in range(8):
         project.record(f"{index}.wav")
@@ -93,6 +97,7 @@ def test_a_late_worker_loads_once(project, cluster):
     assert len(project.events("load engine")) == 2
 
 
+@pytest.mark.cluster
 def test_a_late_worker_that_is_unfit_loses_nothing(project, cluster):
     for index in range(8):
         project.record(f"{index}.wav")
@@ -103,6 +108,7 @@ def test_a_late_worker_that_is_unfit_loses_nothing(project, cluster):
     assert "8 done" in finish(run)[1]
 
 
+@pytest.mark.cluster
 def test_ctrl_c_cancels_what_is_outstanding(project, cluster):
     project.record("a.wav")
     project.record("b.wav")
@@ -114,6 +120,7 @@ def test_ctrl_c_cancels_what_is_outstanding(project, cluster):
     assert len(project.events("hear")) == 1
 
 
+@pytest.mark.cluster
 def test_a_worker_that_cannot_see_a_recording_says_so(project, cluster):
     project.record("long.wav", *DIALOGUE * 2)
     hidden = project.record("hidden.wav")
@@ -132,6 +139,7 @@ def test_an_unreachable_scheduler_is_an_error(project):
     assert "cannot reach the scheduler" in output
 
 
+@pytest.mark.cluster
 def test_selecting_a_subtask_redoes_that_recording_alone(project, cluster):
     for name in "ab":
         project.record(f"{name}.wav")
