@@ -44,14 +44,13 @@ def _fetch(settings: Settings) -> bool:
     from transcriber.pipeline import Pipeline
 
     console = Console()
-    listening = progress.listener.set(partial(console.progress, ""))
     console.start_progress()
     try:
-        Pipeline(settings).recognizer.fetch_all()
+        with progress.reported_to(partial(console.progress, "")):
+            Pipeline(settings).recognizer.fetch_all()
     except TranscriberError as error:
         console.error(f"Error: {error}")
         return False
     finally:
-        progress.listener.reset(listening)
         console.stop_progress()
     return True

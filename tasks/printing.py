@@ -25,8 +25,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
     output, status = sys.stdout.buffer, 0
     with redirect_stdout(sys.stderr), ExitStack() as stack:
         console = Console(quiet=request.settings.quiet)
-        listening = progress.listener.set(partial(console.progress, ""))
-        stack.callback(progress.listener.reset, listening)
+        stack.enter_context(progress.reported_to(partial(console.progress, "")))
         files = [(target.source, target.source) for target in plan(request.paths, request.settings)]
         if reads_stdin:
             files.insert(0, stack.enter_context(on_disk(sys.stdin.buffer, RATE)))

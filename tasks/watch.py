@@ -91,7 +91,7 @@ class Arrivals:
         return [
             target
             for target in map(self._with_work, targets)
-            if target.work != "nothing"
+            if not target.is_up_to_date
             if self._is_ready(target, now)
             if target.problem or not is_locked(target.markdown)
         ]
@@ -101,7 +101,7 @@ class Arrivals:
         if target.source in self._tried:
             return with_work(target, self._later_settings)
         target = with_work(target, self._first_settings)
-        if target.work == "nothing":
+        if target.is_up_to_date:
             self._tried.add(target.source)
         return target
 

@@ -125,7 +125,7 @@ class TranscribeGraph:
             "basename": _SETUP,
             "doc": "Load the models, if any recording needs them.",
             "actions": [self._set_up],
-            "uptodate": [all(map(self._is_up_to_date, self._targets.values()))],
+            "uptodate": [all(target.is_up_to_date for target in self._targets.values())],
             **SELF_REPORTING,
         }
         common = {"params": [FORCE_FLAG], **SELF_REPORTING}
@@ -134,7 +134,7 @@ class TranscribeGraph:
         group = {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP]}
         yield group | common | {"params": [flag]}
         for name, target in self._targets.items():
-            up_to_date = self._is_up_to_date(target)
+            up_to_date = target.is_up_to_date
             formats = () if target.problem else ("md",) if up_to_date else self._settings.formats
             yield {
                 "name": name,
@@ -145,15 +145,12 @@ class TranscribeGraph:
                 **common,
             }
 
-    def _is_up_to_date(self, target: Target) -> bool:
-        return _UpToDate(target)()
-
     def _selected(self, up_to_date: bool) -> list[Target]:
         return [
             target
             for name, target in self._targets.items()
             if f"transcribe:{name}" in self._invocation.selected
-            and self._is_up_to_date(target) == up_to_date
+            and target.is_up_to_date == up_to_date
         ]
 
     def _set_up(self) -> TaskFailed | None:
@@ -187,7 +184,7 @@ class _UpToDate:
     target: Target
 
     def __call__(self) -> bool:
-        return self.target.work == "nothing"
+        return self.target.is_up_to_date
 
     def __repr__(self) -> str:
         target, name = self.target, display_path(self.target.markdown)

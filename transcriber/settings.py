@@ -107,10 +107,8 @@ def _list(value: Any) -> tuple[str, ...]:
 
 def _formats(value: Any) -> tuple[str, ...]:
     asked = {_choice(*FORMATS)(item.lstrip(".")) for item in _list(value)}
-    return (
-        *(name for name in FORMATS[1:] if name in asked),
-        "md",
-    )  # md last: it marks the end
+    # md is last, because `--stdout` prints the first.
+    return (*(name for name in FORMATS[1:] if name in asked), "md")
 
 
 def _table(value: Any) -> dict[str, str]:

@@ -52,14 +52,12 @@ def transcribe(settings: Settings, target: Target) -> Outcome:
         if not target.source.exists():
             return Outcome("failed", f"worker {worker.name} cannot see {target.source}")
         runner = _runner_for(settings)
-        listening = progress.listener.set(stop_if_cancelled)
         try:
-            (outcome,) = runner.run([target])
+            with progress.reported_to(stop_if_cancelled):
+                (outcome,) = runner.run([target])
             return outcome
         except _Cancelled:
             return Outcome("postponed", "it was cancelled")
-        finally:
-            progress.listener.reset(listening)
 
 
 def _runner_for(settings: Settings) -> "RecordingRunner":

@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from transcriber.audio import RATE, Samples
+from transcriber.audio.samples import runs
 from transcriber.models.devices import in_parallel
 
 Span = tuple[float, float]  # start and end, in seconds
@@ -32,10 +33,10 @@ _SURE, _SHORTEST_SURE = 0.7, 0.25  # a probability, and the seconds for which a 
 
 def find_speech(samples: Samples, threads: int) -> list[Span]:
     probabilities = _speech_probabilities(samples, threads)
-    runs = [
-        run for run in _runs(probabilities > _OFFSET) if probabilities[slice(*run)].max() >= _ONSET
+    sure = [
+        run for run in runs(probabilities > _OFFSET) if probabilities[slice(*run)].max() >= _ONSET
     ]
-    spans = _in_seconds(samples, _joined(runs, _SHORTEST_PAUSE))
+    spans = _in_seconds(samples, _joined(sure, _SHORTEST_PAUSE))
     return [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
 
 
@@ -57,7 +58,7 @@ def find_sounds(samples: Samples, speech: list[Span]) -> list[Span]:
         active = decibels > _nearby(decibels).min(axis=1) + _ABOVE_FLOOR
         sounds += [
             (start + first, start + last)
-            for first, last in _joined(_runs(active), SOUND_PAUSE)
+            for first, last in _joined(runs(active), SOUND_PAUSE)
             if active[first:last].sum() * _FRAME_SECONDS >= _SHORTEST_SOUND
         ]
     return _in_seconds(samples, sounds)
@@ -100,22 +101,17 @@ def _detect(frames: Samples) -> NDArray[np.floating]:
     return np.asarray(get_vad_model()(block.ravel())).ravel()
 
 
-def _runs(mask: NDArray[np.bool_]) -> list[_Frames]:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
-
-
-def _joined(runs: list[_Frames], shortest_pause: float) -> list[_Frames]:
+def _joined(spans: list[_Frames], shortest_pause: float) -> list[_Frames]:
     joined: list[_Frames] = []
-    for start, end in runs:
+    for start, end in spans:
         if joined and (start - joined[-1][1]) * _FRAME_SECONDS < shortest_pause:
             start = joined.pop()[0]
         joined.append((start, end))
     return joined
 
 
-def _in_seconds(samples: Samples, runs: list[_Frames]) -> list[Span]:
-    parts = (part for run in runs for part in _shorten(samples, *run))
+def _in_seconds(samples: Samples, spans: list[_Frames]) -> list[Span]:
+    parts = (part for span in spans for part in _shorten(samples, *span))
     return [(start * _FRAME_SECONDS, end * _FRAME_SECONDS) for start, end in parts]
 
 

@@ -16,12 +16,6 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12))
 
 
-def runs(mask: Mask) -> list[list[int]]:
-    """The start and end of each stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return list(edges.reshape(-1, 2).tolist())
-
-
 def renumber(labels: Indices) -> Indices:
     """Number the distinct labels from 0, keeping their order."""
     return np.unique(labels, return_inverse=True)[1]

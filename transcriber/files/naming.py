@@ -32,6 +32,10 @@ class Target:
     is_finished: bool = False  # that file is a transcript of this recording
     work: Work = "transcribe"
 
+    @property
+    def is_up_to_date(self) -> bool:
+        return self.work == "nothing"
+
     def output(self, extension: str) -> Path:
         return self.markdown.with_suffix(f".{extension}")
 

@@ -46,3 +46,8 @@ class LanguageIdentifier(Engine, Protocol):
     def identify(self, clips: Sequence[Samples]) -> list[dict[str, float]]:
         """Each language's probability in up to `batch_size` clips."""
         ...
+
+
+def is_special(token: str) -> bool:
+    """Whether a token is no text, like <unk>."""
+    return token.startswith("<") and token.endswith(">")

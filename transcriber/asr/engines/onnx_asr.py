@@ -11,7 +11,7 @@ import onnx_asr
 from onnx_asr.loader import create_asr_resolver
 from onnx_asr.resolver import model_repos
 
-from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.engines.base import EngineResult, is_special
 from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
@@ -113,5 +113,5 @@ def _tokens(result: Any, seconds: float) -> list[Word]:
     return [
         Word(token, start, min(following, start + _LONGEST_TOKEN))
         for token, start, following in zip(result.tokens, starts, starts[1:], strict=False)
-        if not (token.startswith("<") and token.endswith(">"))  # <unk> and the like
+        if not is_special(token)
     ]

@@ -5,7 +5,8 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
 from transcriber.audio import RATE
-from transcriber.diarization.arrays import Floats, Indices, runs, unit
+from transcriber.audio.samples import runs
+from transcriber.diarization.arrays import Floats, Indices, unit
 from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME_SECONDS, Piece

@@ -11,7 +11,8 @@ from scipy.ndimage import uniform_filter1d
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
-from transcriber.diarization.arrays import Floats, Mask, runs
+from transcriber.audio.samples import runs
+from transcriber.diarization.arrays import Floats, Mask
 from transcriber.diarization.network import Network
 from transcriber.models.devices import in_parallel
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from transcriber.asr.engines.base import EngineResult
+from transcriber.asr.engines.base import EngineResult, is_special
 from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
 from transcriber.asr.engines.parakeet.decoding import Decoder, Token
 from transcriber.asr.engines.parakeet.features import HOP, LogMel
@@ -93,7 +93,7 @@ class Parakeet:
 
     def _result(self, tokens: list[Token], language: str | None) -> EngineResult:
         texts = self.decoder.texts
-        tokens = [token for token in tokens if not _is_special(texts[token.id])]
+        tokens = [token for token in tokens if not is_special(texts[token.id])]
         words = [
             Word(
                 texts[token.id].replace("▁", " "),
@@ -104,7 +104,3 @@ class Parakeet:
             for token in tokens
         ]
         return EngineResult(words, language)
-
-
-def _is_special(token: str) -> bool:
-    return token.startswith("<") and token.endswith(">")
