@@ -18,9 +18,13 @@ from transcriber_tasks.execution.cluster import ClusterExecutor
 from transcriber_tasks.report import Console
 
 
-def start_scheduler(port=0):
+def require_dask():
     if WINDOWS:
         pytest.skip("under Wine, Dask never finishes calibrating its clock")
+
+
+def start_scheduler(port=0):
+    require_dask()
     with dask.config.set({"distributed.scheduler.allowed-failures": 1}):
         return LocalCluster(
             n_workers=0, host="127.0.0.1", scheduler_port=port, dashboard_address="127.0.0.1:0"
@@ -131,6 +135,7 @@ def test_a_worker_that_cannot_see_a_recording_says_so(project, cluster):
 
 
 def test_an_unreachable_scheduler_is_an_error(project):
+    require_dask()
     project.record("a.wav")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -148,6 +153,7 @@ def test_selecting_a_subtask_redoes_that_recording_alone(project, cluster):
     assert ("anna" in project.read("a"), project.read("b")) == (True, "old")
 
 
+@pytest.mark.cluster
 def test_watch_goes_on_after_the_scheduler_restarts(project):
     with start_scheduler() as scheduler:
         run = project.start("doit", "watch", add_workers(project, scheduler, 1))
