@@ -94,6 +94,12 @@ def codec(samples: Samples, rng: Generator) -> Samples:
     return _through_ffmpeg(samples, "-c:a", "libopus", "-b:a", rate, "-f", "ogg")
 
 
+def mp3(samples: Samples, rng: Generator) -> Samples:
+    """A dictaphone's or an archive's smallest setting."""
+    rate = f"{rng.choice([16, 16, 24])}k"
+    return _through_ffmpeg(samples, "-c:a", "libmp3lame", "-b:a", rate, "-f", "mp3")
+
+
 def _shift_pitch(samples: Samples, semitones: float) -> Samples:
     """Shift the harmonics and restore the formants: moved too, they make another person.
 

@@ -67,7 +67,7 @@ class _Recorder(Clustering):
             partners = log_odds.argmax(axis=1)
             first = np.flatnonzero(clusters.seconds <= clusters.seconds[partners])
             second = partners[first]
-        truth = np.array([self.truth[vector.tobytes()] for vector in pieces.vectors])
+        truth = np.array([self.truth[bytes(vector)] for vector in pieces.vectors])
         people = (membership(labels, np.ones(len(labels))) @ truth).argmax(axis=1)
         features = self.features(clusters, adjacency, labels)
         seconds = np.minimum(clusters.seconds[first], clusters.seconds[second])
@@ -89,15 +89,11 @@ def _regress(features: Floats, same: Floats, seconds: Floats) -> dict[str, float
 
 
 def fitted(examples: Sequence[Example], evidence_seconds: float) -> Clustering:
-    truth = {
-        vector.tobytes(): seconds
-        for one in examples
-        for vector, seconds in zip(one.embeddings.vectors, one.truth, strict=True)
-    }
-    recorder = _Recorder(_START, evidence_seconds=evidence_seconds, truth=truth)
+    recorder = _Recorder(_START, evidence_seconds=evidence_seconds)
     for _ in range(_ROUNDS):
         for one in examples:
-            recorder.labels(one.embeddings, one.adjacency, None)
+            truth = dict(zip(map(bytes, one.embeddings.vectors), one.truth, strict=True))
+            replace(recorder, truth=truth).labels(one.embeddings, one.adjacency, None)
         weights = _regress(*map(np.concatenate, zip(*recorder.pairs, strict=True)))
         recorder = replace(recorder, weights=weights, pairs=[])
     return Clustering(recorder.weights, evidence_seconds=evidence_seconds)

@@ -20,7 +20,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
         ("darwin", "x86_64", False),
     ],
 )
-def test_openvino_is_required_only_where_the_diarizer_uses_it(system, machine, is_required):
+def test_openvino_is_required_only_on_x86_linux_and_windows(system, machine, is_required):
     environment = {"sys_platform": system, "platform_machine": machine}
     required = {
         f"{one.name}{one.specifier}"

@@ -30,11 +30,10 @@ def piece(start, seconds, local_speaker=0, alone=True):
 class FakeSegmenter:
     """Like the real one, it numbers the speakers of each window by their first appearance."""
 
+    batch_size = 2
+
     def __init__(self, *arguments):
         pass
-
-    def batch_size(self, inputs):
-        return 2
 
     def __call__(self, windows):
         scores = np.full((len(windows), 589, 7), -20.0)

@@ -47,22 +47,6 @@ def release_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-@cache
-def openvino_core() -> Any:
-    """OpenVINO where it is the quickest way to use the CPU, otherwise None."""
-    if platform.machine().lower() not in ("x86_64", "amd64") or not find_spec("openvino"):
-        return None
-    import openvino
-
-    return openvino.Core()
-
-
-def has_bfloat16() -> bool:
-    """Some CPUs report BF16 but only convert it. Those that compute in it report WINOGRAD too."""
-    capabilities = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return {"BF16", "WINOGRAD"} <= set(capabilities)
-
-
 def openvino_threads(threads: int) -> dict[str, Any]:
     # Pinned, every worker process would sit on the same first cores.
     return {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
@@ -137,8 +121,12 @@ def _onnxruntime_has_cuda() -> bool:
 
 
 def _openvino_has_gpu() -> bool:
-    core = openvino_core()
-    cards = [name for name in core.available_devices if name.startswith("GPU")] if core else []
+    if not find_spec("openvino"):  # loading the engine says what to install
+        return False
+    from openvino import Core
+
+    core = Core()
+    cards = [name for name in core.available_devices if name.startswith("GPU")]
     return bool(cards) and "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME")
 
 

@@ -15,6 +15,8 @@ MEETING = hum(*[("anna", 3), ("boris", 3), ("clara", 3)] * 3)
 @pytest.fixture
 def diarizer(monkeypatch):
     monkeypatch.setattr(fast, "model_files", lambda settings: (None, None))
+    monkeypatch.setattr(fast, "int8_segmenter", lambda path: path)
+    monkeypatch.setattr(fast, "int8_embedder", lambda path: path)
     monkeypatch.setattr(fast, "Network", FakeSegmenter)
     monkeypatch.setattr(fast, "Embedder", FakeEmbedder)
     return load_diarizer(device="cpu", threads=1)

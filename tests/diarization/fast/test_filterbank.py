@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import kaldi_native_fbank as knf
 import numpy as np
 import pytest
@@ -10,10 +12,9 @@ from transcriber.diarization.fast.filterbank import filterbank
     ("framework", "window"), [("3d-speaker", "povey"), ("wespeaker", "hamming")]
 )
 def test_each_framework_gets_kaldis_filterbank_with_its_own_window(monkeypatch, framework, window):
-    metadata = {"framework": framework, "output_dim": "1"}
-    monkeypatch.setattr(embed, "model_metadata", lambda *arguments: metadata)
-    monkeypatch.setattr(embed, "Network", lambda *arguments: None)
-    embedder = embed.Embedder(None, "cpu", 1, False)
+    network = SimpleNamespace(metadata={"framework": framework, "output_dim": "1"})
+    monkeypatch.setattr(embed, "Network", lambda *arguments: network)
+    embedder = embed.Embedder(None, "cpu", 1)
 
     samples = np.random.default_rng(0).normal(0.05, 0.1, 8000).astype(np.float32)
     options = knf.FbankOptions()
@@ -22,4 +23,4 @@ def test_each_framework_gets_kaldis_filterbank_with_its_own_window(monkeypatch, 
     kaldi = knf.OnlineFbank(options)
     kaldi.accept_waveform(16_000, samples.tolist())
     expected = np.array([kaldi.get_frame(index) for index in range(kaldi.num_frames_ready)])
-    assert filterbank(samples, embedder.window) == pytest.approx(expected, abs=2e-3)
+    assert np.log(filterbank(samples, embedder.window)) == pytest.approx(expected, abs=2e-3)

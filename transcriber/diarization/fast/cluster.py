@@ -15,7 +15,7 @@ from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.assign import assign
 from transcriber.diarization.fast.embeddings import Embeddings
 
-_SEED_SECONDS = 0.8  # shorter pieces are too noisy to shape a centroid, and are only assigned
+_SEED_SECONDS = 0.5  # shorter pieces are too noisy to shape a centroid, and are only assigned
 _BLOCK = 300  # pieces merged among themselves first, which keeps long recordings linear
 _PASSES = 2  # of merging and assigning
 _FRAGMENT_SECONDS = 2.0  # a cluster with less is small, whatever `min_cluster_size` says

@@ -12,7 +12,13 @@ from transcriber.diarization.fast.embed import Embedder
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.pair_model import weights_for
 from transcriber.diarization.fast.positions import locate
-from transcriber.diarization.fast.segment import Piece, cut_pieces, speaker_activity
+from transcriber.diarization.fast.quantize import int8_embedder, int8_segmenter
+from transcriber.diarization.fast.segment import (
+    SEGMENTER_BATCH,
+    Piece,
+    cut_pieces,
+    speaker_activity,
+)
 from transcriber.diarization.network import Network
 from transcriber.errors import OptionError, RecordingError
 from transcriber.files.voices import VoiceSource, find_voices, longest_spans
@@ -41,9 +47,13 @@ class FastDiarizer(Diarizer):
             "cpu" if settings.device == "gpu" else settings.device, "onnxruntime"
         )
         segmentation, embedding = model_files(settings)
-        runtime = device, settings.threads, settings.compute_type == "float32"
-        self.segmenter = Network(segmentation, *runtime)
-        self.embedder = Embedder(embedding, *runtime)
+        if device == "cpu" and settings.compute_type != "float32":
+            if settings.segmentation == "fp32":
+                segmentation = int8_segmenter(segmentation)
+            if settings.embedding in (None, "campplus"):  # no other has been measured in int8
+                embedding = int8_embedder(embedding)
+        self.segmenter = Network(segmentation, device, SEGMENTER_BATCH)
+        self.embedder = Embedder(embedding, device, settings.threads)
         self.stride, self.threads = settings.stride or _STRIDE, settings.threads
         self.clustering = Clustering(
             weights_for(settings.threshold),

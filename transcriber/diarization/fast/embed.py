@@ -11,60 +11,64 @@ from transcriber.diarization.arrays import Floats, Indices, unit
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.filterbank import BANDS, HAMMING, HOP, POVEY, WINDOW, filterbank
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
-from transcriber.diarization.network import Network, model_metadata
+from transcriber.diarization.network import Network
 from transcriber.errors import ModelError
 from transcriber.models.devices import in_parallel
 
 _SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; a shorter piece gets no embedding
-# Input lengths, in filterbank frames. There are few, because preparing a new input shape takes as
-# long as embedding five seconds of speech. Longer inputs did not lower the error.
-_LENGTHS = (100, 150, 200)
+# Input lengths, in filterbank frames. Pieces of one length share a batch. Embedding more than the
+# middle 2 s of a piece did not lower the error.
+_LENGTHS = np.arange(50, 201, 25)
+_BATCH = 8  # on a CPU; more is a little quicker, and takes more memory
 _WINDOWS = {"3d-speaker": POVEY, "wespeaker": HAMMING}  # as each framework trains
+# 45 dB under the mean energy. A codec at a low bit rate leaves holes in the spectrum, whose
+# logarithms would otherwise outweigh the voice. A higher floor hides detail of clean speech.
+_FLOOR = 10**-4.5
+_HIGH_BANDS = slice(64, BANDS)  # from 4.5 kHz
+_MISSING_DECIBELS = (22, 32)  # under the mean energy, between which a band goes from full to empty
 
 
 class Embedder:
     """Runs a 3D-Speaker or WeSpeaker model on the middle of each piece."""
 
-    def __init__(self, path: Path, device: str, threads: int, full_precision: bool) -> None:
-        metadata = model_metadata(path, "framework")
-        if metadata["framework"] not in _WINDOWS:
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        self.network, self.threads = Network(path, device, _BATCH), threads
+        metadata = self.network.metadata
+        if metadata.get("framework") not in _WINDOWS:
             raise ModelError(
                 f"diarizer=fast takes 3D-Speaker and WeSpeaker embeddings, which {path.name} is "
                 "not; use diarizer=sherpa"
             )
-        self.network, self.threads = Network(path, device, threads, full_precision), threads
         self.size, self.window = int(metadata["output_dim"]), _WINDOWS[metadata["framework"]]
-        self.scale = 32768 if metadata.get("normalize_samples") == "0" else 1
 
     def embed(self, samples: Samples, pieces: list[Piece]) -> Embeddings:
         by_length = defaultdict(list)
         for index, piece in enumerate(pieces):
             if (frames := len(_usable_frames(piece))) >= _SHORTEST:
-                fitting = (n for n in _LENGTHS if n <= frames * FRAME / HOP)
-                by_length[max(fitting, default=_LENGTHS[0])].append(index)
+                by_length[_LENGTHS[np.abs(_LENGTHS - frames * FRAME / HOP).argmin()]].append(index)
+        size = self.network.batch_size
         batches = [
-            (length, size, indices[first : first + size])
-            for length, indices in sorted(by_length.items(), reverse=True)
-            for size in [self.network.batch_size(len(indices))]
+            (length, indices[first : first + size])
+            for length, indices in by_length.items()
             for first in range(0, len(indices), size)
         ]
+        batches.sort(key=lambda batch: -batch[0] * len(batch[1]))  # the threads finish together
         embeddings = Embeddings(
             np.zeros((len(pieces), self.size), np.float32),
             np.zeros(len(pieces)),
             np.zeros(len(pieces)),
         )
 
-        def run(batch: tuple[int, int, list[int]]) -> None:
-            length, size, indices = batch
-            inputs = np.zeros((size, length, BANDS), np.float32)
-            for row, index in zip(inputs, indices, strict=False):
-                speech = _speech(samples, pieces[index], length)
-                features = filterbank(speech * self.scale, self.window)
-                row[:] = np.resize(features - features.mean(axis=0), row.shape)
-                embeddings.narrowband[index] = _is_narrowband(features)
+        def run(batch: tuple[int, list[int]]) -> None:
+            length, indices = batch
+            inputs = np.zeros((len(indices), length, BANDS), np.float32)
+            for row, index in zip(inputs, indices, strict=True):
+                energies = filterbank(_speech(samples, pieces[index], length), self.window)
+                row[:] = np.resize(_features(energies), row.shape)
+                embeddings.narrowband[index] = _narrowband(energies)
                 alone = pieces[index].alone.sum() * FRAME_SECONDS
                 embeddings.seconds[index] = min(alone, length * HOP / RATE)
-            embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)[: len(indices)]))
+            embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)))
 
         for done, _ in enumerate(in_parallel(run, batches, self.threads)):
             progress.report("finding voices", 0.4 + 0.6 * done / len(batches))
@@ -78,10 +82,16 @@ def _speech(samples: Samples, piece: Piece, length: int) -> Samples:
     return normalize(samples.take(middle, mode="clip"))
 
 
-def _is_narrowband(features: Floats) -> bool:
-    """Whether 5 to 7 kHz lies 25 dB under the telephone band. In wideband speech they are level."""
-    energies = np.exp(features[::4]).mean(axis=0)
-    return bool(energies[66:76].mean() < energies[12:55].mean() / 10**2.5)
+def _features(energies: Floats) -> Floats:
+    """Log energies, less each band's mean. They do not depend on the level."""
+    logarithms = np.log(energies + _FLOOR * energies.mean())
+    return np.asarray(logarithms - logarithms.mean(axis=0))
+
+
+def _narrowband(energies: Floats) -> float:
+    """The share of the high bands that is empty, as on a telephone or at a low bit rate."""
+    decibels = 10 * np.log10(energies.mean() / energies[:, _HIGH_BANDS].mean(axis=0))
+    return float(np.interp(decibels, _MISSING_DECIBELS, (0, 1)).mean())
 
 
 def _usable_frames(piece: Piece) -> Indices:

@@ -7,10 +7,8 @@ import numpy as np
 from transcriber.diarization.arrays import Floats, Indices, membership, renumber, unit
 from transcriber.diarization.fast.positions import Positions
 
-# Tuned on the corpus's conversations.
-_NOISE_SECONDS = 0.8  # an embedding of this much speech is half voice and half noise
-_NARROWBAND_SIMILARITY = 0.25  # cosine that a telephone band adds to any two voices
-_BAND_CHANGE_LOSS = 0.1  # cosine that one voice loses between a narrow band and a wide one
+# An embedding of this much speech is half voice and half noise. From 0.6 to 1.1 does as well.
+_NOISE_SECONDS = 0.8
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Embeddings:
 
     vectors: Floats  # a piece's has length 1, or 0 if it is too short; a cluster's is their mean
     seconds: Floats  # of speech without overlap that went through the network
-    narrowband: Floats  # the share of those seconds that came through a telephone band
+    narrowband: Floats  # from 0 to 1: the share of the spectrum above 4.5 kHz that is missing
     positions: Positions | None = None  # if the recording is stereo
 
     def __len__(self) -> int:
@@ -49,9 +47,6 @@ class Embeddings:
         return 0.0
 
     def similarity(self, other: "Embeddings") -> Floats:
-        """Cosine similarity, corrected for short speech and for bandwidth."""
+        """Cosine similarity, corrected for the noise in short speech."""
         cosines = unit(self.vectors) @ unit(other.vectors).T
-        cosines /= np.sqrt(np.outer(self.reliability, other.reliability)) + 1e-9
-        shared = _NARROWBAND_SIMILARITY * np.outer(self.narrowband, other.narrowband)
-        changed = _BAND_CHANGE_LOSS * np.subtract.outer(self.narrowband, other.narrowband) ** 2
-        return np.asarray((cosines - shared) / (1 - shared) + changed)
+        return np.asarray(cosines / (np.sqrt(np.outer(self.reliability, other.reliability)) + 1e-9))

@@ -1,4 +1,4 @@
-"""Kaldi's 80-band log-mel filterbank, up to Nyquist and without dither, for many frames at once."""
+"""Kaldi's 80-band mel filterbank, up to Nyquist and without dither, for many frames at once."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,6 +27,7 @@ _FILTERS = _mel_filters()
 
 
 def filterbank(samples: Samples, window: Floats) -> Floats:
+    """Energies, frames by bands. None is 0."""
     frames = sliding_window_view(samples, WINDOW)[::HOP]
     emphasised = np.zeros((len(frames), _FFT), np.float32)
     emphasised[:, 0] = 0.03 * frames[:, 0]  # Kaldi takes the first sample for its own predecessor
@@ -35,4 +36,4 @@ def filterbank(samples: Samples, window: Floats) -> Floats:
     emphasised[:, :WINDOW] *= window
     spectrum = rfft(emphasised)
     energies = (spectrum.real**2 + spectrum.imag**2) @ _FILTERS
-    return np.asarray(np.log(np.maximum(energies, np.finfo(np.float32).eps)))
+    return np.asarray(np.maximum(energies, np.finfo(np.float32).eps))

@@ -9,16 +9,16 @@ from transcriber.diarization.fast.embeddings import Embeddings
 # its own weights, any EVIDENCE_SECONDS from 2 to 8 does as well.
 EVIDENCE_SECONDS = 4.0  # of the smaller cluster, at which its embedding gets half its full weight
 WEIGHTS = {  # log-odds for each unit of the feature
-    "similarity": 38.6,
-    "long": -23.2,
-    "short": 3.3,
-    "narrowband": -4.4,
-    "same_speaker": 2.8,
-    "other_speaker": -1.1,
+    "similarity": 41.2,
+    "long": -24.9,
+    "short": 3.9,
+    "narrowband": -7.6,
+    "same_speaker": 2.4,
+    "other_speaker": -1.4,
 }
 # Similarity that two clusters lose by coming from different places. It is the most, on the tuning
 # half, that split nobody who moved; more tells more alike voices apart.
-SEPARATION_COST = 0.075
+SEPARATION_COST = 0.05
 
 
 def features(
@@ -40,7 +40,7 @@ def features(
         "similarity": evidence * similarity,
         "long": evidence,
         "short": 1 - evidence,
-        "narrowband": evidence * np.outer(clusters.narrowband, clusters.narrowband),
+        "narrowband": evidence * np.minimum.outer(clusters.narrowband, clusters.narrowband),
         "same_speaker": (1 - evidence) * same / adjacent,
         "other_speaker": other / adjacent,
     }

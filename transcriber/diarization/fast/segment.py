@@ -19,6 +19,9 @@ from transcriber.models.devices import in_parallel
 FRAME = 270  # samples between the segmenter's outputs
 FRAME_SECONDS = FRAME / RATE
 FIRST_SAMPLE = (991 - FRAME) // 2  # an output is centred in a field of 991 samples
+# Windows in a batch on a CPU. The int8 LSTM scales a batch as a whole, so a size that followed the
+# number of cores would change the result.
+SEGMENTER_BATCH = 2
 _WINDOW, _WINDOW_FRAMES = 10 * RATE, 589
 # The seven classes: nobody, one of three speakers, or a pair of them.
 _POWERSET = np.array([[0, 0, 0], *np.eye(3), [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
@@ -48,11 +51,12 @@ def speaker_activity(network: Network, samples: Samples, stride: float, threads:
     last = max(0, -(-(len(samples) - _WINDOW) // FRAME))
     hop = min(max(1, round(stride / FRAME_SECONDS)), _WINDOW_FRAMES)
     starts = [*range(0, last, hop), last]
-    size = network.batch_size(len(starts))
+    size = network.batch_size
 
     def run(first: int) -> Floats:
-        windows = np.zeros((size, 1, _WINDOW), np.float32)
-        for window, start in zip(windows, starts[first : first + size], strict=False):
+        batch = starts[first : first + size]
+        windows = np.zeros((len(batch), 1, _WINDOW), np.float32)
+        for window, start in zip(windows, batch, strict=True):
             part = samples[start * FRAME :][:_WINDOW]
             window[0, : len(part)] = normalize(part)
         return np.asarray(np.exp(network(windows)) @ _POWERSET)
@@ -60,7 +64,7 @@ def speaker_activity(network: Network, samples: Samples, stride: float, threads:
     total = np.zeros((last + _WINDOW_FRAMES, 3), np.float32)
     weight = np.zeros((len(total), 1), np.float32)
     batches = in_parallel(run, range(0, len(starts), size), threads)
-    for start, probabilities in zip(starts, (w for batch in batches for w in batch), strict=False):
+    for start, probabilities in zip(starts, (w for batch in batches for w in batch), strict=True):
         here = slice(start, start + _WINDOW_FRAMES)
         total[here] += _permute_to_match(probabilities, total[here]) * _TAPER
         weight[here] += _TAPER
