@@ -31,7 +31,8 @@ def at(cosine, narrowband):
         (False, Voice(at(0.75, False)), True),
         (True, Voice(at(0.75, True)), False),  # two callers are often this alike
         (True, Voice(at(0.45, False)), False),
-        (True, Voice(at(0.45, False), filtered=at(0.75, True)), True),
+        (True, Voice(at(0.5, False), filtered=at(0.8, True)), True),
+        (True, Voice(at(0.62, 0.48), filtered=at(0.62, True)), False),  # a noisy call is no wider
     ],
 )
 def test_the_bar_depends_on_the_bandwidths(narrowband, cluster, named):

@@ -8,11 +8,11 @@ from transcriber.audio import RATE, Samples
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.files.voices import Span
 
-# The least corrected cosine for a name. A wrong name is worse than none, so each is above the
-# highest that two different people reached, among 23 voices in simulated meetings and calls.
-_MIN_WIDEBAND = 0.62
-_MIN_NARROWBAND = 0.77  # a telephone line makes voices alike
-_MIN_ACROSS_BANDS = 0.56
+# The least similarity for a name. A wrong name is worse than none, so it is above the highest that
+# two different people reached, among 25 voices of the tuning half in five channels.
+_MIN_SIMILARITY = 0.62
+_NARROWBAND_SIMILARITY = 0.2  # that any two voices gain if both lack the high bands
+_MIN_ACROSS_BANDS = 0.6  # between a call and wideband speech; one pair of those voices passes it
 _MARGIN = 0.1  # of similarity, over the next person and over the next cluster
 MIN_SECONDS = 2.0  # of speech in a sample or a cluster; less embeds too badly
 
@@ -52,14 +52,13 @@ def telephone_band(samples: Samples) -> Samples:
 
 def _score(first: Voice, second: Voice) -> float:
     """By how much two voices' similarity passes the least for their bandwidths."""
-    similarity = float(first.recorded.similarity(second.recorded)[0, 0])
-    if first.is_narrowband and second.is_narrowband:
-        return similarity - _MIN_NARROWBAND
+    similarity, least = first.recorded.similarity(second.recorded)[0, 0], _MIN_SIMILARITY
     narrow, wide = (first, second) if first.is_narrowband else (second, first)
     if narrow.is_narrowband and wide.filtered:  # the two comparisons err on different people
-        filtered = float(wide.filtered.similarity(narrow.recorded)[0, 0])
-        return (similarity + filtered) / 2 - _MIN_ACROSS_BANDS
-    return similarity - _MIN_WIDEBAND
+        filtered = wide.filtered.similarity(narrow.recorded)[0, 0]
+        similarity, least = (similarity + filtered) / 2, _MIN_ACROSS_BANDS
+    shared = min(first.recorded.narrowband[0], second.recorded.narrowband[0])
+    return float(similarity - least - _NARROWBAND_SIMILARITY * shared)
 
 
 def match(clusters: list[Voice], people: dict[str, list[Voice]]) -> dict[int, str]:
