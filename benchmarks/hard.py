@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import fit, results
-from benchmarks.bench import Bench, duration, table
+from benchmarks.bench import Bench, table
 from benchmarks.cache import cached
 from benchmarks.conversations import KINDS, conversations, stereo_conversations
 from benchmarks.scoring import cpwer, diarization_score
@@ -21,8 +21,6 @@ from transcriber.merge.speakers import speaker_turns
 from transcriber.transcript import Diarization, Turn
 
 _HEADER = ["Wrong-speaker words %", "Count right", "Changes inside a sentence", "No sentence end"]
-_WITH_WORDS = 25  # conversations that also go through the recogniser and senko, which are slow
-_LONGEST_TRIAL = 300  # seconds; longer recordings cost the most, and their counts are the surest
 _ENCODINGS = {"AAC": ("aac", "48k", ".m4a"), "16k MP3": ("libmp3lame", "16k", ".mp3")}
 
 
@@ -58,7 +56,7 @@ def hard(bench: Bench) -> None:
     recordings = conversations(bench.corpus, "test")
     examples = fit.examples(recordings)
     table("Hard conversations, test half", fit.SCORES, [fit.score(Clustering(), examples)])
-    _with_words(bench, recordings[:_WITH_WORDS])
+    _with_words(bench, recordings)
     _stereo(bench)
 
 
@@ -139,8 +137,7 @@ def stability(bench: Bench) -> None:
         return len({one.cluster for one in diarizer.group(speech, None).intervals})
 
     for change in (*_ENCODINGS, "shift", "fp32"):
-        for label, paths in _sets(bench).items():
-            recordings = [path for path in paths if duration(path) <= _LONGEST_TRIAL]
+        for label, recordings in _sets(bench).items():
             after = cached(change, recordings, partial(_disturbed, bench, change))
             pairs = zip(results.embedded(recordings), after, strict=True)
             changed = sum(count(first) != count(second) for first, second in pairs)
