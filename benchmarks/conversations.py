@@ -24,7 +24,7 @@ CHANGES: dict[str, Condition] = {
 # What a whole recording is stored as, after its channel.
 _STORED: dict[str, Condition] = {"mp3": conditions.mp3, "opus": conditions.codec}
 KINDS = (*CHANGES, "brief", "telephone", "quick", "clip", "meeting", *_STORED)
-_PER_KIND = {"tuning": 24, "test": 5}  # the test half also goes through ASR and the peers
+_PER_KIND = {"tuning": 24, "test": 10}  # the test half also goes through ASR and the peers
 # Voices of one group before a stereo microphone. The main one may have a sibling, or change seats
 # once, or for every turn.
 STEREO_KINDS = ("seated", "siblings", "moves", "wanders")

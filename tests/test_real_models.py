@@ -120,6 +120,19 @@ def test_a_brief_voice_is_kept_and_one_voice_stays_one(corpus, name, count):
 
 
 @pytest.mark.parametrize(
+    ("name", "suffix", "rate", "count"),
+    [
+        ("languages/sim_ru_clean.opus", "mp3", "16k", 6),
+        ("conversations/call_bank_stereo.flac", "opus", "12k", 2),
+    ],
+)
+def test_a_low_bit_rate_keeps_the_voices_apart(corpus, tmp_path, name, suffix, rate, count):
+    low = tmp_path / f"low.{suffix}"
+    subprocess.run(["ffmpeg", "-v", "error", "-i", corpus / name, "-b:a", rate, low], check=True)
+    assert len({one.cluster for one in load_diarizer().diarize(load_audio(low))}) == count
+
+
+@pytest.mark.parametrize(
     "options", [{}, {"diarizer": "sherpa", "embedding": "campplus", "threshold": 0.7}]
 )
 def test_both_diarizers_take_any_length(options):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
@@ -21,6 +21,6 @@ def renumber(labels: Indices) -> Indices:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def membership(labels: Indices, weights: Floats) -> csr_array:
+def membership(labels: Indices, weights: Floats) -> csc_array:
     """Clusters by pieces, with each piece's weight in its cluster's row."""
-    return csr_array((weights, (labels, np.arange(len(labels)))))
+    return csc_array((weights, labels, np.arange(len(labels) + 1)))

@@ -1,30 +1,14 @@
 import numpy as np
 import onnx
 import pytest
-from onnxruntime import InferenceSession
 from tones import RATE
 
 from transcriber import load_audio, load_diarizer
 from transcriber.diarization.diarizer import model_files
-from transcriber.diarization.fast import embed, quantize
+from transcriber.diarization.fast import quantize
 from transcriber.settings import keyword_settings
 
 pytestmark = pytest.mark.models
-
-
-@pytest.mark.parametrize("frames", embed._LENGTHS[[0, 1, -1]])
-def test_pooling_once_changes_no_embedding(frames):
-    model = onnx.load(model_files(keyword_settings({}))[1])
-    features = quantize._spectrograms()[:2, :frames]
-
-    def run():
-        session = InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
-        return session.run(None, {model.graph.input[0].name: features})[0]
-
-    expected = run()
-    quantize._pool_once(model.graph)
-    assert "AveragePool" not in {node.op_type for node in model.graph.node}
-    assert run() == pytest.approx(expected, abs=1e-3)
 
 
 def test_int8_agrees_with_float32(corpus):
@@ -44,3 +28,23 @@ def test_converting_prints_nothing(tmp_path, monkeypatch, capfd, caplog):
     made = quantize.int8_segmenter(segmenter), quantize.int8_embedder(embedder)
     assert all(path.is_relative_to(tmp_path) for path in made)
     assert (*capfd.readouterr(), caplog.text) == ("", "", "")
+
+
+def fails(source, target):
+    raise KeyError("a node that this export lacks")
+
+
+def garbles(source, target):
+    model = onnx.load(source)
+    last = model.graph.node[-1].output
+    result, last[0] = last[0], "negated"
+    model.graph.node.append(onnx.helper.make_node("Neg", ["negated"], [result]))
+    onnx.save(model, target)
+
+
+@pytest.mark.parametrize("convert", [fails, garbles])
+def test_an_export_that_converts_badly_is_used_as_it_is(tmp_path, monkeypatch, convert):
+    segmenter = model_files(keyword_settings({}))[0]
+    monkeypatch.setattr(quantize.store, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(quantize, "_quantize_lstm", convert)
+    assert quantize.int8_segmenter(segmenter).read_bytes() == segmenter.read_bytes()

@@ -6,7 +6,7 @@ from math import exp
 import numpy as np
 from scipy.sparse import csr_array
 
-from transcriber.diarization.arrays import Floats, Indices, membership
+from transcriber.diarization.arrays import Floats, Indices
 from transcriber.diarization.fast.segment import FRAME_SECONDS, Piece
 
 _DECAY_SECONDS = 1.5  # the gap at which a weight has fallen to 1/e; local speakers drift
@@ -46,6 +46,10 @@ class Adjacency:
 
     def grouped(self, labels: Indices) -> tuple[Floats, Floats]:
         """`same_speaker` and `other_speaker`, summed between clusters numbered from 0."""
-        members = membership(labels, np.ones(len(labels)))
-        same, other = (members @ t @ members.T for t in (self.same_speaker, self.other_speaker))
-        return same.toarray(), other.toarray()
+        count = labels.max() + 1
+
+        def summed(table: csr_array) -> Floats:
+            cells = np.repeat(labels, np.diff(table.indptr)) * count + labels[table.indices]
+            return np.bincount(cells, table.data, count**2).reshape(count, count).astype(float)
+
+        return summed(self.same_speaker), summed(self.other_speaker)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from transcriber.audio.stereo import CUE_FRAME, MAX_DELAY, StereoCues
 from transcriber.diarization.arrays import Floats, Indices
@@ -24,7 +24,7 @@ class Positions:
     def __getitem__(self, rows: Indices | slice) -> "Positions":
         return Positions(self.means[rows], self.variances[rows])
 
-    def grouped(self, shares: csr_array) -> "Positions":
+    def grouped(self, shares: csc_array) -> "Positions":
         """`shares` are clusters by pieces."""
         known, values = ~np.isnan(self.means), np.nan_to_num(self.means)
         totals = np.where((totals := shares @ known) > 0, totals, np.nan)

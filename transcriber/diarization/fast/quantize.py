@@ -1,18 +1,23 @@
 """Int8 copies of the two networks, for the CPU. Each is made once and kept in the cache."""
 
 import logging
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from transcriber.diarization.arrays import Floats
+from transcriber.audio import RATE
+from transcriber.diarization.arrays import Floats, unit
+from transcriber.diarization.fast import rewrite
 from transcriber.diarization.fast.filterbank import BANDS
+from transcriber.diarization.network import Network
 from transcriber.models import store
 from transcriber.models.devices import onnx_options, onnx_providers
 
-_FORMAT = 1  # raise it when a conversion changes
+_FORMAT = 2  # raise it when a conversion changes
+_LEAST_COSINE = 0.95  # between the outputs before and after; a sound conversion has 0.99
 _LEAST_WEIGHTS = 9000  # a smaller 1-D convolution is no quicker in int8
 _CALIBRATION_SHAPE = (16, 200, BANDS)
 # Smoothing in frames and bands, and the standard deviation of the log energy, of each layer of the
@@ -22,22 +27,32 @@ _TEXTURES = {(3, 12): 2.0, (2, 3): 1.1, (3, 0.6): 0.75, (0.5, 0.5): 0.6}
 
 def int8_segmenter(path: Path) -> Path:
     """Only the LSTM is quantized: the filters before it need the waveform's whole range."""
-    return _cached(path, _quantize_lstm)
+    return _cached(path, _quantize_lstm, _waveform)
 
 
 def int8_embedder(path: Path) -> Path:
     """The convolutions are quantized, with ranges measured on synthetic spectrograms."""
-    return _cached(path, _quantize_convolutions)
+    return _cached(path, _quantize_convolutions, _spectrograms)
 
 
-def _cached(path: Path, convert: Callable[[Path, Path], None]) -> Path:
+def _cached(path: Path, convert: Callable[[Path, Path], None], trial: Callable[[], Floats]) -> Path:
+    """An export that cannot be converted, or then answers `trial` differently, stays in fp32."""
+
     def make(folder: Path) -> None:
+        target, inputs = folder / "model.onnx", trial()
+        expected = unit(Network(path, "cpu", 1)(inputs))
         logging.disable(logging.WARNING)  # the quantizer logs advice to the root logger
         try:
-            with store.loading(path):
-                convert(path, folder / "model.onnx")
+            convert(path, target)
+            cosine = np.vecdot(unit(Network(target, "cpu", 1)(inputs)), expected).mean()
+        except (OSError, MemoryError):  # the next run may succeed
+            raise
+        except Exception:  # onnx and ONNX Runtime have no common base class
+            cosine = 0
         finally:
             logging.disable(logging.NOTSET)
+        if not cosine >= _LEAST_COSINE:  # or is NaN
+            shutil.copyfile(path, target)
 
     return store.cached(f"diarizer-{store.checksum(path):08x}-int8-{_FORMAT}", make) / "model.onnx"
 
@@ -46,8 +61,9 @@ def _quantize_lstm(source: Path, target: Path) -> None:
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 
+    rewrite.filter_in_two_dimensions((model := onnx.load(source)).graph)
     # Seven-bit weights cannot saturate the 16-bit sums of a CPU without VNNI.
-    quantize_dynamic(onnx.load(source), target, ["LSTM"], per_channel=True, reduce_range=True)
+    quantize_dynamic(model, target, ["LSTM"], per_channel=True, reduce_range=True)
 
 
 def _quantize_convolutions(source: Path, target: Path) -> None:
@@ -58,7 +74,7 @@ def _quantize_convolutions(source: Path, target: Path) -> None:
     options = onnx_options(1)  # folds constants and batch norms into the weights
     options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(target)
-    _pool_once((model := onnx.load(source)).graph)
+    rewrite.pool_once((model := onnx.load(source)).graph)
     session = InferenceSession(model.SerializeToString(), options, onnx_providers("cpu"))
     model, name = onnx.load(target), session.get_inputs()[0].name
     weights = _convolution_weights(model.graph)
@@ -71,25 +87,6 @@ def _quantize_convolutions(source: Path, target: Path) -> None:
         activation_type=QuantType.QUInt8,
         extra_options={"TensorQuantOverrides": {n: _scales(w) for n, w in weights.items()}},
     )
-
-
-def _pool_once(graph: Any) -> None:
-    """CAM++ adds its input's mean to the mean of each 2 s, and convolves that at every frame.
-
-    Our inputs have 2 s at most, so the two means are equal, and one frame stands for all.
-    """
-    # Some exports pad before they pool.
-    pooled = {node.input[0] for node in graph.node if node.op_type in ("AveragePool", "Pad")}
-    means = {n.output[0] for n in graph.node if n.op_type == "ReduceMean" and n.input[0] in pooled}
-    needed = {output.name for output in graph.output}
-    for index, node in reversed(list(enumerate(graph.node))):
-        if node.op_type == "Add" and (mean := means.intersection(node.input)):
-            node.input[:] = [*mean, *mean]
-        if needed.isdisjoint(node.output):
-            del graph.node[index]
-        else:
-            needed.update(node.input)
-    del graph.value_info[:]  # the shapes after each sum have changed
 
 
 def _convolution_weights(graph: Any) -> dict[str, Floats]:
@@ -122,6 +119,10 @@ def _scales(weight: Floats) -> list[dict[str, Any]]:
 
     _, scales = quantize(np.moveaxis(weight, 1, -1).reshape(len(weight), -1))
     return [{"axis": 0, "scale": np.array(s), "zero_point": np.array(0, np.int8)} for s in scales]
+
+
+def _waveform() -> Floats:
+    return np.random.default_rng(0).standard_normal((1, 1, RATE), np.float32)
 
 
 def _spectrograms() -> Floats:
