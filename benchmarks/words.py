@@ -16,6 +16,7 @@ from transcriber.transcript import Transcript, Word, join
 
 _UNFIT = ("sim_4_short_turns", "sim_12_room")  # their text is a prompt, not what was said
 _DEGRADED = ("sim_de_clean", "sim_fr_clean", "sim_ru_clean")  # nothing was tuned on these
+_UNTUNED = ("sim_5_brief", "sim_7_clean")  # no setting of recognition was chosen on these
 _SEED = 7
 
 
@@ -39,6 +40,7 @@ def accuracy(bench: Bench) -> None:
         loaded = Transcriber(model=model, threads=THREADS, device="cpu")
         found.append({path: lines(loaded.transcribe(path)) for path in files})
     groups = {name: [p for p in files if _group(p) == name] for name in sorted(map(_group, files))}
+    groups["English, simulated, untuned"] = [*map(bench.recording, _UNTUNED)]
     rows = []
     for name, paths in ({"English": english} | groups).items():
         auto, small = (wer([(path, texts[path]) for path in paths]) for texts in found)

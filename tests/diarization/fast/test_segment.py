@@ -17,3 +17,11 @@ def test_speech_is_cut_at_a_pause_that_the_segmenter_missed():
     activity = np.tile([1.0, 0, 0], (round(3.7 / FRAME_SECONDS), 1))
     first, second = cut_pieces(activity, samples)
     assert first.end == second.start == pytest.approx(1.6 / FRAME_SECONDS, abs=8)
+
+
+@pytest.mark.parametrize(("doubt", "cuts"), [(0.05, []), (0.3, [1.6])])
+def test_unbroken_speech_is_cut_where_the_segmenter_doubts(doubt, cuts):
+    activity = np.tile([1.0, 0, 0], (round(3.5 / FRAME_SECONDS), 1))
+    activity[round(1.5 / FRAME_SECONDS) : round(1.7 / FRAME_SECONDS), 1] = doubt
+    pieces = cut_pieces(activity, hum(("anna", 4)))
+    assert [one.start * FRAME_SECONDS for one in pieces[1:]] == pytest.approx(cuts, abs=0.1)

@@ -9,16 +9,16 @@ from transcriber.diarization.fast.embeddings import Embeddings
 # its own weights, any EVIDENCE_SECONDS from 2 to 8 does as well.
 EVIDENCE_SECONDS = 4.0  # of the smaller cluster, at which its embedding gets half its full weight
 WEIGHTS = {  # log-odds for each unit of the feature
-    "similarity": 41.2,
-    "long": -24.9,
-    "short": 3.9,
-    "narrowband": -7.6,
-    "same_speaker": 2.4,
-    "other_speaker": -1.4,
+    "similarity": 44.8,
+    "long": -26.5,
+    "short": 3.7,
+    "narrowband": -8.7,
+    "same_speaker": 3.0,
+    "other_speaker": -1.5,
 }
 # Similarity that two clusters lose by coming from different places. It is the most, on the tuning
 # half, that split nobody who moved; more tells more alike voices apart.
-SEPARATION_COST = 0.05
+SEPARATION_COST = 0.075
 
 
 def features(

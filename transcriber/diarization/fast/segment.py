@@ -33,6 +33,9 @@ _SHORTEST_PIECE = round(0.9 / FRAME_SECONDS)  # frames that a cut leaves; less e
 _LONGEST_PIECE = round(4 / FRAME_SECONDS)  # frames; more is likely to hide a change of voice
 _PAUSE = round(0.15 / FRAME_SECONDS)  # frames; longer than the closure of a stop consonant
 _PAUSE_DECIBELS = 10  # below the median level of the speech around it
+# When one voice takes over from another without a pause, the segmenter often keeps one local
+# speaker for both, but doubts for a moment. So the others' probability counts as a drop in level.
+_DOUBT_DECIBELS = 60  # at a probability of 1; on the tuning half, 40 to 160 do as well
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,16 @@ def _permute_to_match(window: Floats, earlier: Floats) -> Floats:
 
 
 def cut_pieces(activity: Floats, samples: Samples) -> list[Piece]:
-    """Every local speaker's speech, cut at pauses, in order of start."""
+    """Every local speaker's speech, cut at pauses and where another may take over, in order of start."""
     count = np.rint(activity.sum(axis=1, keepdims=True))
     active = (-activity).argsort(axis=1).argsort(axis=1) < count
     pieces = []
     for speaker in range(3):
+        doubt = uniform_filter1d(activity.sum(axis=1) - activity[:, speaker], _PAUSE)
         for start, end in runs(active[:, speaker]):
-            cuts = [start, *(start + cut for cut in _cuts(_levels(samples, start, end))), end]
+            levels = _levels(samples, start, end)
+            levels -= _DOUBT_DECIBELS * doubt[start : start + len(levels)]
+            cuts = [start, *(start + cut for cut in _cuts(levels)), end]
             pieces += [Piece(speaker, a, b, count[a:b, 0] == 1) for a, b in pairwise(cuts)]
     return sorted(pieces, key=lambda piece: piece.start)
 
