@@ -82,7 +82,7 @@ def _permute_to_match(window: Floats, earlier: Floats) -> Floats:
 
 
 def cut_pieces(activity: Floats, samples: Samples) -> list[Piece]:
-    """Every local speaker's speech, cut at pauses and where another may take over, in order of start."""
+    """Every local speaker's speech, cut at pauses and likely changes, in order of start."""
     count = np.rint(activity.sum(axis=1, keepdims=True))
     active = (-activity).argsort(axis=1).argsort(axis=1) < count
     pieces = []
