@@ -22,8 +22,8 @@ CHANGES: dict[str, Condition] = {
     "effort": conditions.effort,
 }
 # What a whole recording is stored as, after its channel.
-_STORED: dict[str, Condition] = {"mp3": conditions.mp3, "opus": conditions.codec}
-KINDS = (*CHANGES, "brief", "telephone", "quick", "clip", "meeting", *_STORED)
+STORED: dict[str, Condition] = {"mp3": conditions.mp3, "opus": conditions.codec}
+KINDS = (*CHANGES, "brief", "telephone", "quick", "clip", "meeting", *STORED)
 _PER_KIND = {"tuning": 24, "test": 10}  # the test half also goes through ASR and the peers
 # Voices of one group before a stereo microphone. The main one may have a sibling, or change seats
 # once, or for every turn.
@@ -103,7 +103,7 @@ class _Conversation:
         if self.kind in STEREO_KINDS:
             return self._stereo(parts, list(cast)), spans
         mixed = self._channel()(_sum([(at, part) for at, _, part in parts]), self.rng)
-        return _STORED[self.kind](mixed, self.rng) if self.kind in _STORED else mixed, spans
+        return STORED[self.kind](mixed, self.rng) if self.kind in STORED else mixed, spans
 
     def _stereo(self, parts: list[tuple[int, str, Samples]], cast: list[str]) -> Samples:
         room, heard = conditions.StereoRoom(self.rng), []
@@ -138,7 +138,7 @@ class _Conversation:
                 seconds = [*np.exp(rng.uniform(np.log(8), np.log(120), rng.integers(4, 9)))]
             case kind if kind in STEREO_KINDS:
                 seconds = [rng.uniform(15, 30), *rng.uniform(3, 12, rng.integers(1, 4))]
-            case kind if kind in _STORED:
+            case kind if kind in STORED:
                 seconds = [rng.uniform(15, 40), *rng.uniform(4, 25, rng.integers(0, 6))]
             case "telephone" | "quick":
                 seconds = [*rng.uniform(10, 35, rng.integers(2, 5))]

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from benchmarks import fit, results
 from benchmarks.bench import Bench, table
 from benchmarks.cache import cached
-from benchmarks.conversations import KINDS, conversations, stereo_conversations
+from benchmarks.conversations import KINDS, STORED, conversations, stereo_conversations
 from benchmarks.scoring import cpwer, diarization_score
 from benchmarks.speaker_scores import count_errors, right_counts
 from transcriber import load_audio
@@ -78,6 +79,9 @@ def _with_words(bench: Bench, recordings: Sequence[Path]) -> None:
     title = f"Hard conversations, test half, words of model={results.MODEL}"
     table(title, ["System", *_HEADER], [[name, *_cells(errors[name])] for name in errors])
     names = [name for name in systems if "," not in name]
+    usual = [not path.name.startswith(tuple(STORED)) for path in recordings]
+    rows = [[name, *_cells([*compress(errors[name], usual)])] for name in names]
+    table("Without the kinds stored at a very low bit rate", ["System", *_HEADER], rows)
     rows = [
         [kind, *(cell for name in names for cell in _cells(errors[name][i :: len(KINDS)])[:2])]
         for i, kind in enumerate(KINDS)

@@ -19,7 +19,7 @@ _SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; a shorter piece gets no embedd
 # Input lengths, in filterbank frames. Pieces of one length share a batch. Embedding more than the
 # middle 2 s of a piece did not lower the error.
 _LENGTHS = np.arange(50, 201, 25)
-_BATCH = 8  # on a CPU; more is a little quicker, and takes more memory
+_BATCH = 16  # on a CPU; more is no quicker
 _WINDOWS = {"3d-speaker": POVEY, "wespeaker": HAMMING}  # as each framework trains
 # 45 dB under the mean energy. A codec at a low bit rate leaves holes in the spectrum, whose
 # logarithms would otherwise outweigh the voice. A higher floor hides detail of clean speech.
