@@ -40,7 +40,8 @@ def _cached(path: Path, convert: Callable[[Path, Path], None], trial: Callable[[
 
     def make(folder: Path) -> None:
         target, inputs = folder / "model.onnx", trial()
-        expected = unit(Network(path, "cpu", 1)(inputs))
+        with store.loading(path):
+            expected = unit(Network(path, "cpu", 1)(inputs))
         logging.disable(logging.WARNING)  # the quantizer logs advice to the root logger
         try:
             convert(path, target)
