@@ -7,23 +7,15 @@ import numpy as np
 from transcriber.diarization.arrays import Floats
 from transcriber.errors import ModelError
 from transcriber.models import store
-from transcriber.models.devices import onnx_options, onnx_providers, onnx_session
+from transcriber.models.devices import onnx_session
 
 _GPU_BATCH = 64
 
 
-def model_metadata(path: Path, required: str) -> dict[str, str]:
-    """The metadata of a sherpa-onnx export. It is an error if the key `required` is missing."""
-    import onnxruntime
-
-    options = onnx_options(1)
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    with store.loading(path):
-        session = onnxruntime.InferenceSession(path, options, onnx_providers("cpu"))
-    metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
-    if required not in metadata:
-        raise ModelError(f"{path} is not the right kind of model: its metadata has no {required}")
-    return metadata
+def require_key(path: Path, metadata: dict[str, str], key: str) -> None:
+    """A sherpa-onnx export shows its kind by the keys of its metadata."""
+    if key not in metadata:
+        raise ModelError(f"{path} is not the right kind of model: its metadata has no {key}")
 
 
 class Network:

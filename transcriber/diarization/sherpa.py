@@ -1,17 +1,31 @@
 """The reference diarizer: sherpa-onnx's own pipeline."""
 
+from pathlib import Path
+
 import numpy as np
 import sherpa_onnx
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, StereoCues, normalize
 from transcriber.diarization.diarizer import Diarizer, model_files
-from transcriber.diarization.network import model_metadata
+from transcriber.diarization.network import require_key
+from transcriber.models import store
+from transcriber.models.devices import onnx_options, onnx_providers
 from transcriber.settings import Settings
 from transcriber.transcript import Diarization, Interval, speaker_counts
 
 _WESPEAKER_THRESHOLD = 0.89  # cosine distance; calibrated for that embedding model only
 _WINDOW_SECONDS = 10  # the segmenter's input
+
+
+def _check_kind(path: Path, key: str) -> None:
+    import onnxruntime
+
+    options = onnx_options(1)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    with store.loading(path):
+        session = onnxruntime.InferenceSession(path, options, onnx_providers("cpu"))
+    require_key(path, session.get_modelmeta().custom_metadata_map, key)
 
 
 class SherpaDiarizer(Diarizer):
@@ -20,8 +34,8 @@ class SherpaDiarizer(Diarizer):
     def __init__(self, settings: Settings) -> None:
         segmentation, embedding = model_files(settings)
         # On a file that it cannot use, sherpa-onnx ends the process instead of raising.
-        model_metadata(segmentation, "window_size")
-        model_metadata(embedding, "framework")
+        _check_kind(segmentation, "window_size")
+        _check_kind(embedding, "framework")
         threads = {"num_threads": settings.threads} if settings.threads else {}
         pyannote = sherpa_onnx.OfflineSpeakerSegmentationPyannoteModelConfig(str(segmentation))
         pyannote.window_shift_ratio = (settings.stride or 1) / _WINDOW_SECONDS

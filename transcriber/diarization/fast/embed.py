@@ -11,7 +11,7 @@ from transcriber.diarization.arrays import Floats, Indices, unit
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.filterbank import BANDS, HAMMING, HOP, POVEY, WINDOW, filterbank
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
-from transcriber.diarization.network import Network
+from transcriber.diarization.network import Network, require_key
 from transcriber.errors import ModelError
 from transcriber.models.devices import in_parallel
 
@@ -34,7 +34,8 @@ class Embedder:
     def __init__(self, path: Path, device: str, threads: int) -> None:
         self.network, self.threads = Network(path, device, _BATCH), threads
         metadata = self.network.metadata
-        if metadata.get("framework") not in _WINDOWS:
+        require_key(path, metadata, "framework")
+        if metadata["framework"] not in _WINDOWS:
             raise ModelError(
                 f"diarizer=fast takes 3D-Speaker and WeSpeaker embeddings, which {path.name} is "
                 "not; use diarizer=sherpa"
