@@ -47,11 +47,6 @@ def release_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def openvino_threads(threads: int) -> dict[str, Any]:
-    # Pinned, every worker process would sit on the same first cores.
-    return {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-
-
 def onnx_options(threads: int) -> Any:
     import onnxruntime
 

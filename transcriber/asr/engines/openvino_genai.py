@@ -12,7 +12,6 @@ from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
-from transcriber.models.devices import openvino_threads
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
@@ -41,7 +40,9 @@ class OpenVinoWhisper:
         self.multilingual = config.get("is_multilingual", True)
         tokens = config["lang_to_id"] if self.multilingual else ["<|en|>"]
         self.languages: frozenset[str] | None = frozenset(token[2:-2] for token in tokens)
-        options = openvino_threads(settings.threads) if device == "cpu" else {}
+        options: dict[str, object] = {}
+        if device == "cpu":  # pinned, every worker process would sit on the same first cores
+            options = {"INFERENCE_NUM_THREADS": settings.threads, "ENABLE_CPU_PINNING": False}
         if settings.compute_type == "float32":
             options["INFERENCE_PRECISION_HINT"] = "f32"
         self.pipeline = openvino_genai.WhisperPipeline(
