@@ -27,7 +27,7 @@ _FILTERS = _mel_filters()
 
 
 def filterbank(samples: Samples, window: Floats) -> Floats:
-    """Energies, frames by bands. None is 0."""
+    """Energies, frames by bands. All are above 0."""
     frames = sliding_window_view(samples, WINDOW)[::HOP]
     emphasised = np.zeros((len(frames), _FFT), np.float32)
     emphasised[:, 0] = 0.03 * frames[:, 0]  # Kaldi takes the first sample for its own predecessor
