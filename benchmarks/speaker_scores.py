@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks.scoring import reference_spans
 from transcriber.diarization.arrays import Floats
-from transcriber.merge.sentences import ends_sentence
+from transcriber.sentences import ends_sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Turn, Word
 
 _TOLERANCE = 0.1  # seconds around a word's middle

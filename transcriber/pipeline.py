@@ -179,10 +179,9 @@ class Pipeline:
         return Job(source, audio, damage, has_tracks)
 
     def recognize(self, jobs: Sequence[Job]) -> None:
-        channels = [channel for job in jobs for channel in job.audio.channels]
-        results = iter(self.recognizer.recognize(channels))
-        for job in jobs:
-            job.recognitions = [next(results) for _ in job.audio.channels]
+        results = self.recognizer.recognize([job.audio.channels for job in jobs])
+        for job, recognitions in zip(jobs, results, strict=True):
+            job.recognitions = recognitions
 
     def diarize(self, job: Job) -> None:
         if not any(recognition.words for recognition in job.recognitions):

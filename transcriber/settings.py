@@ -90,12 +90,16 @@ def _path(value: Any) -> Path:
     return Path(_text(value)).expanduser()
 
 
+# The only regions that change what is written.
+_TRADITIONAL_CHINESE = {"zh-tw": "zh-TW", "zh-hant": "zh-TW", "zh-hk": "zh-HK", "zh-mo": "zh-HK"}
+
+
 def _language(value: Any) -> str | None:
     if (text := _text(value).lower()) == "auto":
         return None
     if not (code := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", text)):
         raise ValueError("use a code such as en or ru")
-    return code[1]
+    return _TRADITIONAL_CHINESE.get(text.replace("_", "-"), code[1])
 
 
 def _list(value: Any) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ NoticeKind = Literal[
     "damage",
     "missing_text",
     "looping_text",
+    "foreign_speech",
     "no_speech",
     "no_speakers",
     "small_speaker",

@@ -1,15 +1,21 @@
-"""Compare a clip's words with its speech, to find text that is missing or loops."""
+"""Compare a clip's words with its speech, to find text that is missing, loops or is invented."""
 
-import itertools
 import re
+from math import inf
 
 from transcriber.asr.clips import Clip
 from transcriber.asr.detection import Span
+from transcriber.asr.words import digits
 from transcriber.transcript import Word
 
-_SHORTEST_HOLE = 2.0  # seconds of speech in which no word starts
+SHORTEST_HOLE = 2.0  # seconds of speech without words that get a warning
+_WORD_SLACK = 0.15  # seconds by which a word's sound may pass its times
+_NUMBER_SLACK = 1.2  # the same for a number, whose "thousand dollars" is written as "$" and ",000"
+_SLOWEST_WORD, _SLOWEST_LETTER = 0.5, 0.1  # seconds; Whisper's words can swallow skipped speech
 _LONGEST_PHRASE = 20  # words
 _FASTEST_WORD = 0.12  # seconds, kept up over a whole run of repeats
+_SHORTEST_BURST, _BURST_RATE = 4, 12  # words, and words in a second; quick talk reaches 9
+_SURE = -0.5  # log probability of a sentence
 _LETTER_LOOP = re.compile(r"(\D{1,4}?)\1{9}")
 
 
@@ -18,16 +24,31 @@ def is_letter_loop(word: Word) -> bool:
     return bool(_LETTER_LOOP.search(word.text))
 
 
-def holes(clip: Clip, words: list[Word]) -> list[Span]:
-    """Stretches of speech that got no words."""
-    marks = [clip.span[0], *(word.start + 0.3 for word in words), clip.span[1]]
-    found = []
-    for start, end in itertools.pairwise(marks):
-        if end - start < _SHORTEST_HOLE:
-            continue
-        if (gap := clip.between(start, end)).speech_seconds >= _SHORTEST_HOLE:
-            found.append(gap.span)
-    return found
+def gaps(clip: Clip, words: list[Word], shortest: float) -> list[Span]:
+    """The times between words that hold `shortest` seconds of speech or more."""
+    starts = [0, *map(_latest_end, words)]
+    ends = [*(word.start - _WORD_SLACK for word in words), inf]
+    return [
+        (start, end)
+        for start, end in zip(starts, ends, strict=True)
+        if end - start >= shortest and clip.between(start, end).speech_seconds >= shortest
+    ]
+
+
+def _latest_end(word: Word) -> float:
+    if digits(word):
+        return word.end + _NUMBER_SLACK
+    slowest = _SLOWEST_WORD + _SLOWEST_LETTER * len(word.text)
+    return min(word.end, word.start + slowest) + _WORD_SLACK
+
+
+def is_burst(clip: Clip, words: list[Word]) -> bool:
+    """Whether a sentence has more words than anyone says in so little speech.
+
+    The detector can miss most of a real one, but the model is then sure of it.
+    """
+    is_sure = sum(word.log_probability for word in words) > _SURE
+    return len(words) >= max(_SHORTEST_BURST, _BURST_RATE * clip.speech_seconds) and not is_sure
 
 
 def loops(words: list[Word]) -> list[tuple[int, int, int]]:

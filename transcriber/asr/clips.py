@@ -1,6 +1,7 @@
-"""Pack a recording's speech into clips that fill an engine's window."""
+"""A clip: stretches of a recording's speech, played back to back for an engine."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -13,9 +14,7 @@ from transcriber.audio import RATE, Samples, normalize
 # Tuned values.
 _MARGIN = 0.4  # seconds of audio kept on each side of speech
 _SYLLABLE = 0.12  # seconds of a word that place it in a stretch
-_LONGEST_JOIN = 15.0  # seconds; a word timed to the wrong side of a longer pause would be far off
 _LEVEL_RANGE = 4  # 12 dB: the most by which a stretch stays under the loudest in its clip
-_GOOD_FILL = 0.85  # share of the window from which a clip may end at a pause
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,26 +89,26 @@ class Clip:
         parts = (Stretch(cut(stretch.speech), cut(stretch.audio)) for stretch in self.stretches)
         return Clip(self.recording, [part for part in parts if part.speech[0] < part.speech[1]])
 
-    def split(self, index: int) -> tuple["Clip", "Clip"]:
-        before, after = self.stretches[:index], self.stretches[index:]
-        return Clip(self.recording, before), Clip(self.recording, after)
-
     def halves(self) -> tuple["Clip", "Clip"]:
         """Split at a long pause near the middle. It takes two stretches or more."""
 
         def merit(index: int) -> float:
             off_centre = abs(self.offsets[index] / self.seconds - 0.5)
-            return min(_pause_before(self.stretches, index), 1.0) - 3 * off_centre
+            pause = stretches[index].speech[0] - stretches[index - 1].speech[1]
+            return min(pause, 1.0) - 3 * off_centre
 
-        return self.split(max(range(1, len(self.stretches)), key=merit))
+        stretches = self.stretches
+        middle = max(range(1, len(stretches)), key=merit)
+        return Clip(self.recording, stretches[:middle]), Clip(self.recording, stretches[middle:])
 
 
-def _pause_before(stretches: list[Stretch], index: int) -> float:
-    return stretches[index].speech[0] - stretches[index - 1].speech[1]
+def joined(clips: Sequence[Clip]) -> Clip:
+    """Clips of one channel, in order, as one."""
+    return Clip(clips[0].recording, [stretch for clip in clips for stretch in clip.stretches])
 
 
 def whole_clip(recording: Samples, speech: list[Span]) -> Clip:
-    """All of a recording's speech as one clip, for `pack` to divide."""
+    """All of a recording's speech as one clip, for `cut` to divide."""
     borders = [(before[1] + after[0]) / 2 for before, after in pairwise(speech)]
     limits = zip([0.0, *borders], [*borders, len(recording) / RATE], strict=True)
     stretches = [
@@ -117,22 +116,3 @@ def whole_clip(recording: Samples, speech: list[Span]) -> Clip:
         for (start, end), (low, high) in zip(speech, limits, strict=False)
     ]
     return Clip(recording, stretches)
-
-
-def pack(whole: Clip, seconds: float) -> list[Clip]:
-    """Clips of up to `seconds`, each ending at the longest pause that leaves it well filled."""
-    recording, stretches = whole.recording, whole.stretches
-    offsets = whole.offsets
-    clips, first = [], 0
-    while first < len(stretches):
-        end = max(first + 1, bisect_right(offsets, offsets[first] + seconds) - 1)
-        breaks = (i for i in range(first + 1, end) if _pause_before(stretches, i) > _LONGEST_JOIN)
-        if cut := next(breaks, 0):
-            end = cut
-        elif end < len(stretches):
-            filled = bisect_right(offsets, offsets[first] + _GOOD_FILL * seconds)
-            cuts = range(end, min(filled, end) - 1, -1)
-            end = max(cuts, key=lambda index: min(_pause_before(stretches, index), 0.5))
-        clips.append(Clip(recording, stretches[first:end]))
-        first = end
-    return clips

@@ -6,8 +6,8 @@ from itertools import pairwise
 from transcriber.asr.clips import Clip, whole_clip
 from transcriber.asr.detection import SOUND_PAUSE, Span, find_sounds, find_speech, is_speech_alone
 from transcriber.asr.engines.base import Engine
-from transcriber.asr.phrases import UNSURE
 from transcriber.asr.results import ClipResult, run_engine
+from transcriber.asr.retries import UNSURE
 from transcriber.audio import Samples
 
 # Different words that Parakeet must read where the detector hears none. Noise gives one or two.

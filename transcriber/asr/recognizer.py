@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from transcriber import progress
-from transcriber.asr.auto import AutoRecognizer, Probabilities
+from transcriber.asr.auto import AutoRecognizer
 from transcriber.asr.clips import Clip
 from transcriber.asr.engines.base import Engine, LanguageIdentifier
 from transcriber.asr.engines.registry import Model, choose_model
 from transcriber.asr.gaps import find_all_speech
-from transcriber.asr.recognition import Recognition, Speech, collect, recognize
-from transcriber.asr.text_language import load_in_background
+from transcriber.asr.languages.chooser import Probabilities
+from transcriber.asr.languages.spelling import load_in_background
+from transcriber.asr.recognition import Recognition, Speech, collect, of_channel, recognize
+from transcriber.asr.scripts import in_one_script
+from transcriber.asr.seams import mend_seams
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models.catalogue import PARAKEET_LANGUAGES, EngineName
@@ -20,7 +22,7 @@ from transcriber.models.devices import release_memory
 from transcriber.models.store import DownloadError
 from transcriber.settings import Settings
 
-_IDENTIFIER = "tiny"  # it adds a twentieth to Parakeet's time; `base` would add an eighth
+_IDENTIFIER = "tiny"
 _IDENTIFIED_SAMPLES = 8 * RATE  # of a clip; more is no more accurate
 
 
@@ -33,16 +35,18 @@ class Recognizer:
         self._engines: dict[Model, Engine] = shared._engines if shared else {}
         self._failures: dict[Model, DownloadError] = shared._failures if shared else {}
         self._model = choose_model(settings.model, settings, cast(EngineName, settings.engine))
-        self._auto: AutoRecognizer | None = None
-        self._fallback: Model | None = None  # Whisper under `auto`, loaded when needed
+        self._language = language = settings.language and settings.language.partition("-")[0]
+        # Under `auto`, with no language given: the Whisper that hears the languages, and the one
+        # that reads those that are not Parakeet's, which is loaded when it is needed.
+        self._identifier: Model | None = None
+        self._fallback: Model | None = None
         is_auto = settings.model == "auto" and not settings.engine
-        if is_auto and (settings.language or "en") in PARAKEET_LANGUAGES:
+        if is_auto and (language or "en") in PARAKEET_LANGUAGES:
             self._load_auto()
         engine = self._load(self._model)
-        if not self._auto and self._model.engine == "onnxruntime":
-            self._auto = AutoRecognizer(engine, settings.language)
+        self._parakeet = engine if self._model.engine == "onnxruntime" else None
         self.name, self.has_word_times = str(self._model), engine.has_word_times
-        if settings.language and engine.languages and settings.language not in engine.languages:
+        if language and engine.languages and language not in engine.languages:
             raise ModelError(
                 f"{self.name} does not know language={settings.language}; "
                 f"it knows {' '.join(sorted(engine.languages))}"
@@ -63,9 +67,9 @@ class Recognizer:
             raise next(iter(self._failures.values()))
         if self._fallback:
             self._fallback.load()
-            choose_model(_IDENTIFIER, self.settings).load()
 
-    def recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
+    def recognize(self, recordings: Sequence[Sequence[Samples]]) -> list[list[Recognition]]:
+        """Takes each recording's channels, and gives what was said in each of them."""
         try:
             return self._recognize(recordings)
         finally:
@@ -74,16 +78,21 @@ class Recognizer:
                 self._engines.pop(self._fallback, None)
             release_memory()
 
-    def _recognize(self, recordings: Sequence[Samples]) -> list[Recognition]:
-        language, threads = self.settings.language, self.settings.threads
-        speech = find_all_speech(recordings, threads, self._auto.parakeet if self._auto else None)
+    def _recognize(self, recordings: Sequence[Sequence[Samples]]) -> list[list[Recognition]]:
+        samples, parakeet = [channel for one in recordings for channel in one], self._parakeet
+        channels = find_all_speech(samples, self.settings.threads, parakeet)
         release_memory()
-        if self._auto:
-            results = self._auto.recognize(speech)
+        wholes = iter(channels)
+        speech = [Speech([next(wholes) for _ in one], self._language) for one in recordings]
+        if parakeet:
+            identify = self._identify if self._identifier else None
+            results = AutoRecognizer(parakeet, identify, self._load_fallback).recognize(speech)
         else:
-            results = recognize(self._load(self._model), [Speech(s, language) for s in speech])
+            results = recognize(self._load(self._model), speech)
+        results = [in_one_script(result, self.settings.language) for result in results]
+        mended = iter(mend_seams([of_channel(results, one) for one in channels], parakeet))
         names = {engine: str(model) for model, engine in self._engines.items()}
-        return [collect(one, names) for one in results]
+        return [[collect(next(mended), names) for _ in one] for one in recordings]
 
     def describe(self, recognitions: Sequence[Recognition]) -> str:
         """The models that wrote these results, the busiest first, for a transcript's header."""
@@ -95,22 +104,20 @@ class Recognizer:
         precision = settings.compute_type if settings.compute_type == "float32" else None
         parakeet = choose_model("parakeet-v3", replace(settings, compute_type=precision))
         try:
-            engine = self._load(parakeet)
+            self._load(parakeet)
         except DownloadError as error:
             self.notes.append(f"Using Whisper alone: {error}")
             return
-        load_in_background()
-        identifier = choose_model(_IDENTIFIER, replace(settings, vocabulary=()))
         if not settings.language:
-            identifier = identifier if self._try_load(identifier, required=False) else whisper
-            self._load(identifier)
-        self._model, self._fallback = parakeet, whisper
-        self._auto = AutoRecognizer(
-            engine,
-            settings.language,
-            lambda clips: self._identify(identifier, clips),
-            lambda required: self._try_load(whisper, required),
-        )
+            load_in_background()
+            tiny = choose_model(_IDENTIFIER, replace(settings, vocabulary=()))
+            self._identifier = tiny if self._try_load(tiny, required=False) else whisper
+            self._load(self._identifier)
+            self._fallback = whisper
+        self._model = parakeet
+
+    def _load_fallback(self, required: bool) -> Engine | None:
+        return self._try_load(self._fallback, required) if self._fallback else None
 
     def _load(self, model: Model) -> Engine:
         if model in self._failures:
@@ -132,12 +139,12 @@ class Recognizer:
                 raise
             return None
 
-    def _identify(self, model: Model, clips: Sequence[Clip]) -> list[Probabilities]:
+    def _identify(self, clips: Sequence[Clip]) -> list[Probabilities]:
+        assert self._identifier
         found: dict[Clip, Probabilities] = {}
         ordered = sorted(clips, key=lambda clip: clip.seconds)  # a batch is padded to its longest
         while len(found) < len(ordered):
-            progress.report("naming the language", len(found) / len(ordered))
-            engine = cast(LanguageIdentifier, self._load(model))
+            engine = cast(LanguageIdentifier, self._load(self._identifier))
             batch = ordered[len(found) :][: engine.batch_size]
             samples = [clip.samples()[:_IDENTIFIED_SAMPLES] for clip in batch]
             found |= zip(batch, engine.identify(samples), strict=True)

@@ -9,10 +9,10 @@ from transcriber.asr import checks
 from transcriber.asr.clips import Clip
 from transcriber.asr.detection import Span
 from transcriber.asr.engines.base import Engine, EngineResult
-from transcriber.asr.words import assemble, repair
+from transcriber.asr.words import assemble, digits, repair
 from transcriber.transcript import Word, join
 
-_LOOP_SECONDS = 5  # what a loop counts for, besides its length: its words may take no time
+_FIRST_DIGIT = 0.5  # seconds
 
 Request = tuple[Clip, str | None]  # a clip, and its language or None to detect it
 
@@ -26,6 +26,7 @@ class ClipResult:
     language: str | None
     engine: Engine
     raw: EngineResult
+    sounds_foreign: bool = False  # in no language that could be settled, so the text is doubtful
 
     @cached_property
     def text(self) -> str:
@@ -33,22 +34,17 @@ class ClipResult:
 
     @property
     def uncertainty(self) -> float:
-        """The negative log probability for each character, which any two tokenizers share."""
-        return -sum(word.log_probability for word in self.words) / max(1, len(self.text))
+        return uncertainty([self])
 
     @cached_property
     def holes(self) -> list[Span]:
-        return checks.holes(self.clip, self.words)
+        gaps = checks.gaps(self.clip, self.words, checks.SHORTEST_HOLE)
+        return [self.clip.between(*gap).span for gap in gaps]
 
     @cached_property
     def loops(self) -> list[Span]:
         words = self.words
         return [(words[i].start, words[j - 1].end) for i, j, _ in checks.loops(words)]
-
-    @property
-    def faulty_seconds(self) -> float:
-        spans = self.holes + self.loops
-        return sum(end - start for start, end in spans) + _LOOP_SECONDS * len(self.loops)
 
     def within(self, clip: Clip) -> "ClipResult":
         """The part of this result that lies in `clip`."""
@@ -57,16 +53,23 @@ class ClipResult:
         return replace(self, clip=clip, words=repair(words, start, end))
 
 
+def uncertainty(results: Sequence[ClipResult]) -> float:
+    """The negative log probability for each character, which any two tokenizers share."""
+    total = sum(word.log_probability for result in results for word in result.words)
+    return -total / max(1, sum(len(result.text) for result in results))
+
+
 def run_engine(
     engine: Engine,
     requests: Sequence[Request],
-    stage: str = "checking",
+    stage: str | None = "checking",
     use_vocabulary: bool = True,
 ) -> list[ClipResult]:
-    """Recognise any number of clips, in batches."""
+    """Recognise any number of clips, in batches. Progress is reported if `stage` names it."""
     results = []
     for first in range(0, len(requests), engine.batch_size):
-        progress.report(stage, first / len(requests))
+        if stage:
+            progress.report(stage, first / len(requests))
         clips, languages = zip(*requests[first : first + engine.batch_size], strict=True)
         outputs = engine.recognize([clip.samples() for clip in clips], languages, use_vocabulary)
         for clip, raw in zip(clips, outputs, strict=True):
@@ -77,5 +80,11 @@ def run_engine(
 
 def _on_timeline(clip: Clip, words: list[Word]) -> list[Word]:
     words = [word for word in words if not checks.is_letter_loop(word)]
-    located = [Word(w.text, *clip.locate(w.start, w.end), w.log_probability) for w in words]
-    return repair(located, *clip.span)
+    return repair([_located(clip, word) for word in words], *clip.span)
+
+
+def _located(clip: Clip, word: Word) -> Word:
+    start, end = clip.locate(word.start, word.end)
+    if digits(word) > 1:  # a number is one word, however many pauses it has
+        start = clip.locate(word.start, min(word.end, word.start + _FIRST_DIGIT))[0]
+    return replace(word, start=start, end=end)

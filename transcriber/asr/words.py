@@ -7,7 +7,7 @@ from dataclasses import replace
 from transcriber.transcript import UNSPACED, Word
 
 SHORTEST = 0.01  # seconds
-_LONGEST = 2.0  # seconds
+_LONGEST, _LONGEST_DIGIT = 2.0, 1.0  # seconds of a word, and more for each of its digits
 _STARTS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
 _OPENING = "\"'“„«¿¡([{「『—–-$#"
 
@@ -39,6 +39,10 @@ def assemble(tokens: Iterable[Word]) -> list[Word]:
     return words
 
 
+def digits(word: Word) -> int:
+    return sum(map(str.isdigit, word.text))
+
+
 def repair(words: list[Word], start: float, end: float) -> list[Word]:
     """Make times run forwards within `start` to `end`, moving them as little as possible."""
     shortest = min(SHORTEST, (end - start) / (len(words) + 1))
@@ -50,16 +54,10 @@ def repair(words: list[Word], start: float, end: float) -> list[Word]:
         begins = min(max(word.start, floor), ceiling - shortest)
         previous = floor  # rounding can put `begins` a hair before it
         next_start = words[index + 1].start if remaining else end
-        floor = max(min(word.end, next_start, begins + _LONGEST, ceiling), begins + shortest)
+        longest = _LONGEST + _LONGEST_DIGIT * digits(word)
+        floor = max(min(word.end, next_start, begins + longest, ceiling), begins + shortest)
         repaired.append(Word(word.text, max(begins, previous), floor, word.log_probability))
     return repaired
-
-
-def capitalized_after(previous: Word, word: Word) -> Word:
-    """A model can end one clip with a full stop, and begin the next in lower case."""
-    if re.search(r"[^.][.?!]$", previous.text) and word.text.islower():
-        return replace(word, text=word.text[:2].upper() + word.text[2:])
-    return word
 
 
 def spread(text: str, seconds: float) -> list[Word]:

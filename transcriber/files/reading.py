@@ -32,6 +32,7 @@ _NOTICE_KINDS: dict[str, NoticeKind] = {
     "There is no speech": "no_speech",
     "Audio is damaged": "damage",
     "may be looping": "looping_text",
+    "like another language": "foreign_speech",
 }
 
 

@@ -7,7 +7,7 @@ from the true one. Viterbi decoding weighs each relabelled word against a change
 from collections.abc import Sequence
 from itertools import groupby
 
-from transcriber.merge.sentences import ends_sentence, starts_small
+from transcriber.sentences import ends_sentence, starts_small
 from transcriber.transcript import Word
 
 _MAX_SHIFT = 1.0  # seconds by which a change may move

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from transcriber.merge.sentences import ends_sentence
+from transcriber.sentences import ends_sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Interval, Turn, Word
 
 LONGEST_PAUSE = 2.0  # seconds of silence that start a new turn

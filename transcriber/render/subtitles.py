@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from transcriber.merge.sentences import ends_sentence
+from transcriber.sentences import ends_sentence
 from transcriber.render.text import clock, printable
 from transcriber.transcript import Transcript, Turn, Word, join
 

@@ -1,76 +1,22 @@
-"""Greedy decoding of a token-and-duration transducer, with a vocabulary's terms boosted.
+"""Run Parakeet's decoder network. One call serves a step of every clip's search."""
 
-Each clip's search is a generator that yields the steps it needs, so that one call of the network
-serves a step of every clip.
-"""
-
-from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from math import log
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from transcriber.asr.engines.parakeet.language_bias import LanguageBias
+from transcriber.asr.engines.parakeet.search import BEAM, WIDTH, Search, Step, Token, Transducer
+from transcriber.asr.engines.parakeet.terms import TermTree, term_tree
 from transcriber.models.graph import Array
 
-# The model sometimes skips a sentence. Lowering the blank's logit by up to 1 helps; more hurts.
-BLANK_PENALTY = 0.5
-# A term replaces the likeliest text if it costs less log probability than its boost. The boost
-# grows with its length, and falls with the log of the number of terms, as each is then less likely.
-BOOST_PER_CHARACTER, LIST_PENALTY = 1.0, 0.5
-
-
-class Token(NamedTuple):
-    """A decoded token, with its times in encoder frames."""
-
-    id: int
-    start: int
-    duration: int
-    log_probability: float
-
-
-class Step(NamedTuple):
-    """The network's output at one position."""
-
-    log_probabilities: Array
-    duration: int
-    state: Array  # to go on from, if a token is emitted
-
-
-@dataclass(frozen=True)
-class Position:
-    """How far a search has got."""
-
-    frame: int
-    last_token: int
-    state: Array  # the LSTM's, before `last_token`
-    tokens_at_frame: int = 0
-
-
-@dataclass
-class TermTree:
-    """The vocabulary as a prefix tree of tokens."""
-
-    children: dict[int, "TermTree"] = field(default_factory=dict)
-    boost: float = 0  # of the term that ends here, if one does
-    most_boost: float = 0  # of any term that passes through here
-
-    def add(self, tokens: Iterable[int], boost: float) -> None:
-        node = self
-        for token in tokens:
-            node = node.children.setdefault(token, TermTree())
-            node.most_boost = max(node.most_boost, boost)
-        node.boost = boost
-
-
-class _Match(NamedTuple):
-    gain: float  # the boost, less what the term costs
-    tokens: list[Token]
-    position: Position
-
-
-Search = Generator[Position, Step, Any]
+# Tuned values.
+COMMA_PENALTY = 0.0
+BLANK_PENALTY = 1.25  # the model skips what is hard to hear, and a beam favours fewer tokens
+STOP_PENALTY = 0.0
+_DURATION_WIDTH = 2.0  # log probability under the likeliest at which a second duration is tried
 
 
 class Decoder:
@@ -79,101 +25,49 @@ class Decoder:
     def __init__(
         self, session: Any, config: dict[str, Any], tokenizer: Tokenizer, terms: Sequence[str]
     ) -> None:
-        self.session, self.blank = session, config["blank_token_id"]
-        self.durations, self.most_at_frame = config["durations"], config["max_symbols_per_step"]
-        self.initial_state = np.zeros(session.get_inputs()[2].shape[1], np.float32)
-        self.texts = [tokenizer.id_to_token(index) or "" for index in range(self.blank)]
-        self.ends_word = np.array([not text[:1].isalnum() for text in self.texts] + [True])
-        self.terms, self.ignored_terms = TermTree(), list[str]()
-        for term in terms:
-            spellings = {term, term[0].upper() + term[1:]}  # as at the start of a sentence
-            encoded = [tokenizer.encode(one, add_special_tokens=False).ids for one in spellings]
-            if any(self.texts[token] == "<unk>" for tokens in encoded for token in tokens):
-                self.ignored_terms.append(term)
-                continue
-            boost = BOOST_PER_CHARACTER * len(term) - LIST_PENALTY * log(len(terms))
-            for tokens in encoded:
-                self.terms.add(tokens, boost)
+        self.session, self.durations = session, config["durations"]
+        blank = config["blank_token_id"]
+        texts = [*(tokenizer.id_to_token(index) or "<>" for index in range(blank)), "<blank>"]
+        state = np.zeros(session.get_inputs()[2].shape[1], np.float32)
+        self.model = Transducer(texts, blank, config["max_symbols_per_step"], state)
+        self.bias = LanguageBias(texts)
+        self.terms, self.ignored_terms = term_tree(terms, tokenizer)
 
-    def decode(self, clips: Sequence[Array], use_vocabulary: bool) -> list[list[Token]]:
-        results: list[list[Token]] = [[] for _ in clips]
-        terms = self.terms if use_vocabulary else TermTree()
-        searches = [self._search(len(c), terms, r) for c, r in zip(clips, results, strict=True)]
-        waiting = {index: next(search) for index, search in enumerate(searches)}
-        while waiting:
+    def decode(
+        self, clips: Sequence[Array], penalties: Sequence[Array], use_vocabulary: bool
+    ) -> list[list[Token]]:
+        """Each clip comes with its language's penalty for each token."""
+        terms, blank = self.terms if use_vocabulary else TermTree(), self.model.blank
+        marks = {"<blank>": BLANK_PENALTY, ",": COMMA_PENALTY, ".": STOP_PENALTY}
+        common = np.float32([marks.get(text, 0) for text in self.model.texts])
+        penalties = [own + common for own in penalties]
+        searches = [Search(self.model, len(frames), terms) for frames in clips]
+        while waiting := {i: own for i, search in enumerate(searches) if (own := search.waiting())}:
+            rows = [(clip, one) for clip, own in waiting.items() for one in own]
+            last = [one.tokens[-1].id if one.tokens else blank for _, one in rows]
             inputs = {
-                "frames": np.stack([clips[index][at.frame] for index, at in waiting.items()]),
-                "tokens": np.array([at.last_token for at in waiting.values()], np.int64),
-                "states": np.stack([at.state for at in waiting.values()]),
+                "frames": np.array([clips[clip][one.frame] for clip, one in rows]),
+                "tokens": np.array(last, np.int64),
+                "states": np.array([one.state for _, one in rows]),
             }
             scores, durations, states = self.session.run(None, inputs)
-            scores[:, self.blank] -= BLANK_PENALTY
-            for row, index in enumerate(list(waiting)):
-                step = Step(scores[row], self.durations[durations[row].argmax()], states[row])
-                try:
-                    waiting[index] = searches[index].send(step)
-                except StopIteration:
-                    del waiting[index]
-        return results
-
-    def _search(self, frames: int, terms: TermTree, tokens: list[Token]) -> Search:
-        position = Position(0, self.blank, self.initial_state)
-        while position.frame < frames:
-            step = yield position
-            best = int(step.log_probabilities.argmax())
-            starts_word = best != self.blank and self.texts[best].startswith("▁")
-            if starts_word and (match := (yield from self._match(frames, terms, position, step))):
-                tokens += match.tokens
-                position = match.position
-                continue
-            if best != self.blank:
-                tokens.append(_token(best, position, step))
-            position = self._advance(position, step, best)
-
-    def _match(
-        self, frames: int, node: TermTree, position: Position, step: Step, cost: float = 0
-    ) -> Search:
-        """The best way to finish a term from `node`, or None if all cost more than their boost."""
-        if not node.children:
-            return None
-        costs = cost + step.log_probabilities.max() - step.log_probabilities
-        matches = []
-        for token, child in node.children.items():
-            if costs[token] < child.most_boost:
-                after = self._advance(position, step, token)
-                rest = yield from self._continue(frames, child, after, float(costs[token]))
-                if rest:
-                    matches.append(
-                        rest._replace(tokens=[_token(token, position, step), *rest.tokens])
-                    )
-        return max(matches, key=lambda match: match.gain, default=None)
-
-    def _continue(self, frames: int, node: TermTree, position: Position, cost: float) -> Search:
-        """Wait for the model's next token, then end the term there or extend it."""
-        while position.frame < frames:
-            step = yield position
-            if step.log_probabilities.argmax() != self.blank:
-                break
-            position = self._advance(position, step, self.blank)
-        else:
-            gain = node.boost - cost
-            return _Match(gain, [], position) if gain > 0 else None
-        scores = step.log_probabilities
-        longer = yield from self._match(frames, node, position, step, cost)
-        # A term is a whole word: it pays if the model would go on with the word.
-        gain = node.boost - cost - float(scores.max() - scores[self.ends_word].max())
-        return _Match(gain, [], position) if gain > (longer.gain if longer else 0) else longer
-
-    def _advance(self, position: Position, step: Step, token: int) -> Position:
-        if token == self.blank:
-            return replace(
-                position, frame=position.frame + max(1, step.duration), tokens_at_frame=0
+            candidates = (
+                self.bias.best(row, penalties[clip], BEAM, WIDTH)
+                for row, (clip, _) in zip(scores, rows, strict=True)
             )
-        emitted = position.tokens_at_frame + 1
-        frames = step.duration or int(emitted == self.most_at_frame)
-        return Position(position.frame + frames, token, step.state, 0 if frames else emitted)
+            steps = map(Step, scores, candidates, self._likely_durations(durations), states)
+            for clip, own in waiting.items():
+                searches[clip].advance(own, list(islice(steps, len(own))))
+        return [search.best() for search in searches]
 
-
-def _token(token: int, position: Position, step: Step) -> Token:
-    # A boosted token takes the likeliest one's score: the user asked for it, so it is no doubt.
-    return Token(token, position.frame, step.duration, float(step.log_probabilities.max()))
+    def _likely_durations(self, logits: Array) -> list[list[tuple[int, float]]]:
+        order = np.argsort(-logits, axis=1)
+        top = np.take_along_axis(logits, order[:, :2], axis=1)
+        odds = top[:, 1] - top[:, 0]
+        rows = zip(order.tolist(), odds.tolist(), (-np.log1p(np.exp(odds))).tolist(), strict=True)
+        return [
+            [(self.durations[ranked[0]], best), (self.durations[ranked[1]], best + behind)]
+            if behind >= -_DURATION_WIDTH
+            else [(self.durations[ranked[0]], 0.0)]
+            for ranked, behind, best in rows
+        ]

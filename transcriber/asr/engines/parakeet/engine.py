@@ -1,16 +1,20 @@
 """Parakeet on ONNX Runtime: clips are encoded side by side, and decoded together."""
 
 import json
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from transcriber.asr.engines.base import EngineResult, is_special
+from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
-from transcriber.asr.engines.parakeet.decoding import Decoder, Token
+from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.features import HOP, LogMel
+from transcriber.asr.engines.parakeet.replies import with_native_replies
+from transcriber.asr.engines.parakeet.search import Token
+from transcriber.asr.engines.parakeet.spelling import spelt
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
@@ -24,6 +28,7 @@ FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _FRAME_SECONDS = SUBSAMPLING * HOP / RATE
 _BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
 _MOST_LANES = 8  # clips encoded at once, each with about 40 MB of activations
+_KEPT_CLIPS = 48  # besides a batch; about 0.4 MB each
 _SHORTEST_CLIP = RATE // 2  # samples; the features need a variance
 
 
@@ -48,11 +53,11 @@ def load(source: str, folder: Path, device: str, settings: Settings) -> "Parakee
 
 
 class Parakeet:
-    """It names no language, and cannot be told one."""
+    """It names no language. One that it is given steers its choice of tokens."""
 
     languages: frozenset[str] | None = PARAKEET_LANGUAGES
     has_word_times = True
-    clip_seconds = 22.0  # shorter clips cut more sentences in two; longer ones skip more
+    clip_seconds = 16.0  # shorter clips cut more sentences in two; longer ones skip more
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
         config = json.loads((folder / "config.json").read_bytes())
@@ -70,17 +75,26 @@ class Parakeet:
             settings.vocabulary,
         )
         self.ignored_terms: Sequence[str] = self.decoder.ignored_terms
+        # The frames of the latest clips, as one in doubt is decoded again in another language.
+        self._recent: deque[tuple[int, Array]] = deque(maxlen=self.batch_size + _KEPT_CLIPS)
 
     def recognize(
         self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
     ) -> list[EngineResult]:
-        order = sorted(
-            range(len(clips)), key=lambda i: -len(clips[i])
-        )  # so that lanes end together
-        encoded = in_parallel(self.encode, [clips[index] for index in order], self.lanes)
-        frames = dict(zip(order, encoded, strict=True))
-        decoded = self.decoder.decode([frames[i] for i in range(len(clips))], use_vocabulary)
-        return list(map(self._result, decoded, languages))
+        frames = self._frames(clips)
+        penalties = {code: self.decoder.bias.penalties(code) for code in set(languages)}
+        decoded = self.decoder.decode(frames, [penalties[code] for code in languages], use_vocabulary)
+        decoded = with_native_replies(self.decoder, decoded, frames, languages)
+        return list(map(_result, decoded, languages))
+
+    def _frames(self, clips: Sequence[Samples]) -> list[Array]:
+        keys, known = [hash(clip.tobytes()) for clip in clips], dict(self._recent)
+        new = {key: clip for key, clip in zip(keys, clips, strict=True) if key not in known}
+        order = sorted(new, key=lambda key: -len(new[key]))  # so that lanes end together
+        encoded = in_parallel(self.encode, [new[key] for key in order], self.lanes)
+        found = dict(zip(order, encoded, strict=True))
+        self._recent.extend(found.items())
+        return [found[key] if key in found else known[key] for key in keys]
 
     def encode(self, clip: Samples) -> Array:
         features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
@@ -91,16 +105,16 @@ class Parakeet:
             rows.append(self.subsampling.run(None, {"features": block})[0][bool(context) :])
         return np.asarray(self.encoder.run(None, {"subsampled": np.concatenate(rows)})[0])
 
-    def _result(self, tokens: list[Token], language: str | None) -> EngineResult:
-        texts = self.decoder.texts
-        tokens = [token for token in tokens if not is_special(texts[token.id])]
-        words = [
-            Word(
-                texts[token.id].replace("▁", " "),
-                token.start * _FRAME_SECONDS,
-                (token.start + max(1, token.duration)) * _FRAME_SECONDS,
-                token.log_probability,
-            )
-            for token in tokens
-        ]
-        return EngineResult(words, language)
+
+def _result(tokens: list[Token], language: str | None) -> EngineResult:
+    words = [
+        Word(
+            text,
+            token.start * _FRAME_SECONDS,
+            (token.start + max(1, token.duration)) * _FRAME_SECONDS,
+            token.log_probability,
+        )
+        for token, text in zip(tokens, spelt([token.text for token in tokens]), strict=True)
+        if text
+    ]
+    return EngineResult(words, language)

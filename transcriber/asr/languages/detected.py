@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from transcriber.asr.engines.base import Engine, EngineResult
 from transcriber.asr.results import ClipResult, Request, run_engine
@@ -23,11 +24,9 @@ def settle_languages(
 
     `known` languages are spoken elsewhere in the recording; the first is the main one.
     """
-    if not known and all(map(_is_invented, results)):
-        return [
-            replace(r, words=[], language=None, raw=EngineResult([], not_speech=True))
-            for r in results
-        ]
+    if not known:
+        channels = groupby(results, lambda result: id(result.clip.recording))
+        results = [result for _, own in channels for result in _unless_invented([*own])]
     results = _split_mixed(engine, results, set())
     if not (spoken := _spoken_languages(engine, results, known)):
         return results
@@ -38,11 +37,18 @@ def settle_languages(
     for index, result in enumerate(results):
         if result.language in spoken:
             current = result.language
-        else:
+        elif result.language:
             probabilities = defaultdict(float, result.raw.language_probabilities)
             overruled[index] = result.clip, max([current, *spoken], key=probabilities.__getitem__)
     again = dict(zip(overruled, run_engine(engine, [*overruled.values()]), strict=True))
     return [again.get(index, result) for index, result in enumerate(results)]
+
+
+def _unless_invented(channel: list[ClipResult]) -> list[ClipResult]:
+    if not all(map(_is_invented, channel)):
+        return channel
+    silent = EngineResult([], not_speech=True)
+    return [replace(result, words=[], language=None, raw=silent) for result in channel]
 
 
 def _is_invented(result: ClipResult) -> bool:

@@ -1,0 +1,97 @@
+"""The one policy for retries: a phrase that has no words, or that loops, is read again alone.
+
+Models skip a sentence, or loop on it, that they read well after a new cut.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import inf
+from unicodedata import east_asian_width
+
+from transcriber.asr import checks
+from transcriber.asr.clips import Clip
+from transcriber.asr.engines.base import Engine
+from transcriber.asr.results import ClipResult, run_engine, uncertainty
+from transcriber.sentences import ends_sentence
+from transcriber.transcript import Word
+
+# Tuned values.
+UNSURE = 0.2  # uncertainty from which Parakeet's text for a bit of sound alone is mostly invented
+_PHRASE_PAUSE = 0.5  # seconds
+_DEPTH = 2  # retries of a retry
+
+
+@dataclass(frozen=True)
+class Retries:
+    """The policy, with the limits that suit an engine."""
+
+    shortest_gap: float  # seconds of speech without words that are worth another try
+    most_uncertainty: float  # of the text that a retry brings
+
+    def phrases(self, result: ClipResult) -> list[ClipResult]:
+        """Cut at sentence ends and pauses. Speech without words becomes a phrase of its own."""
+        clip, words = result.clip, result.words
+        gaps = checks.gaps(clip, words, self.shortest_gap)
+        cuts = [
+            _cut_between(clip, before, after)
+            for before, after in pairwise(words)
+            if ends_sentence(before) or after.start - before.end >= _PHRASE_PAUSE
+            if not any(before.start < start < after.start for start, _ in gaps)
+        ]
+        edges = sorted([0, *cuts, *(edge for gap in gaps for edge in gap), inf])
+        parts = (clip.between(*span) for span in pairwise(edges))
+        found = [result.within(part) for part in parts if part.stretches]
+        return [replace(p, words=[]) if checks.is_burst(p.clip, p.words) else p for p in found]
+
+    def run(
+        self, engine: Engine, clips: Sequence[list[ClipResult]], depth: int = _DEPTH
+    ) -> list[list[ClipResult]]:
+        """Each clip's phrases, with the faulty ones replaced where a retry does better."""
+        parts = {
+            phrase: [phrase.clip] if len(phrases) > 1 else [*phrase.clip.halves()]
+            for phrases in clips
+            for phrase in phrases
+            if depth and self._is_faulty(phrase)
+            if len(phrases) > 1 or len(phrase.clip.stretches) > 1  # the same clip gives the same
+        }
+        if not parts:
+            return list(clips)
+        requests = [(part, phrase.language) for phrase, own in parts.items() for part in own]
+        # If one new cut did not help, the vocabulary itself may be what leads the model astray.
+        results = run_engine(engine, requests, use_vocabulary=depth == _DEPTH)
+        again = iter(self.run(engine, [*map(self.phrases, results)], depth - 1))
+        found = {old: [new for _ in own for new in next(again)] for old, own in parts.items()}
+        better = {old: new for old, new in found.items() if self.improves(old, new)}
+        return [[new for old in phrases for new in better.get(old, [old])] for phrases in clips]
+
+    def improves(self, old: ClipResult, new: Sequence[ClipResult]) -> bool:
+        """Whether another reading of a phrase should replace it."""
+        if any(result.loops for result in new) or uncertainty(new) >= self.most_uncertainty:
+            return False
+        kept, words = checks.without_repeats(old.words), [w for one in new for w in one.words]
+        return 2 * _length(words) > _length(kept)
+
+    def _is_faulty(self, phrase: ClipResult) -> bool:
+        is_music = phrase.raw.not_speech and not phrase.language  # it would get text in the end
+        if is_music or phrase.sounds_foreign:
+            return False
+        is_gap = not phrase.words and phrase.clip.speech_seconds >= self.shortest_gap
+        return is_gap or bool(phrase.loops)
+
+
+PARAKEET_RETRIES = Retries(0.6, UNSURE)
+# Other engines' times are too rough for short gaps, and their scores vary with the language.
+RETRIES = Retries(checks.SHORTEST_HOLE, inf)
+
+
+def _length(words: Sequence[Word]) -> int:
+    """In letters. A character of Chinese, Japanese or Korean counts for a syllable's three."""
+    return sum(3 if east_asian_width(c) == "W" else 1 for word in words for c in word.letters)
+
+
+def _cut_between(clip: Clip, before: Word, after: Word) -> float:
+    """At the end of a stretch, if one ends between the words."""
+    ends = (stretch.audio[1] for stretch in clip.stretches)
+    middle = (before.end + after.start) / 2
+    return next((end for end in ends if before.end <= end <= after.start), middle)
