@@ -201,8 +201,13 @@ class Pipeline:
 
     def merge(self, job: Job) -> Transcript:
         settings, duration = self.settings, job.audio.duration
+        spoken = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
+        languages = (
+            [settings.language] if settings.language else [c for c, _ in spoken.most_common()]
+        )
+        main = next(iter(languages), None)
         channels = without_crosstalk([r.words for r in job.recognitions], job.audio.channels)
-        channels = [replace_phrases(words, settings.replace or {}) for words in channels]
+        channels = [replace_phrases(words, settings.replace or {}, main) for words in channels]
         warnings = job.warnings + [w for r in job.recognitions for w in r.warnings]
         if job.diarizations:
             turns, speaker_warnings = speaker_turns(
@@ -213,10 +218,6 @@ class Pipeline:
             turns = plain_turns(channels)
         if self.diarizer and not turns:
             warnings.append(Notice("no_speech", "There is no speech, so diarization did not run"))
-        spoken = sum((recognition.languages for recognition in job.recognitions), Counter[str]())
-        languages = (
-            [settings.language] if settings.language else [c for c, _ in spoken.most_common()]
-        )
         model = self.recognizer.describe(job.recognitions)
         return Transcript(
             job.source, duration, model, languages, not settings.language, turns, warnings

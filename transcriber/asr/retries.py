@@ -1,10 +1,10 @@
-"""The one policy for retries: a phrase that has no words, or that loops, is read again alone.
+"""The one policy for retries: a phrase that is empty, loops or is unsure is read again alone.
 
-Models skip a sentence, or loop on it, that they read well after a new cut.
+Models skip a sentence, loop on it, or drift into English, and then read it well after a new cut.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
 from unicodedata import east_asian_width
@@ -26,13 +26,13 @@ _DEPTH = 2  # retries of a retry
 class Retries:
     """The policy, with the limits that suit an engine."""
 
-    shortest_gap: float  # seconds of speech without words that are worth another try
-    most_uncertainty: float  # of the text that a retry brings
+    shortest: float  # seconds of speech that are worth another try
+    unsure: float  # uncertainty from which a text is tried again, and no retry's text is taken
 
     def phrases(self, result: ClipResult) -> list[ClipResult]:
         """Cut at sentence ends and pauses. Speech without words becomes a phrase of its own."""
         clip, words = result.clip, result.words
-        gaps = checks.gaps(clip, words, self.shortest_gap)
+        gaps = checks.gaps(clip, words, self.shortest)
         cuts = [
             _cut_between(clip, before, after)
             for before, after in pairwise(words)
@@ -42,7 +42,7 @@ class Retries:
         edges = sorted([0, *cuts, *(edge for gap in gaps for edge in gap), inf])
         parts = (clip.between(*span) for span in pairwise(edges))
         found = [result.within(part) for part in parts if part.stretches]
-        return [replace(p, words=[]) if checks.is_burst(p.clip, p.words) else p for p in found]
+        return [p.emptied() if checks.is_burst(p.clip, p.words) else p for p in found]
 
     def run(
         self, engine: Engine, clips: Sequence[list[ClipResult]], depth: int = _DEPTH
@@ -62,12 +62,14 @@ class Retries:
         results = run_engine(engine, requests, use_vocabulary=depth == _DEPTH)
         again = iter(self.run(engine, [*map(self.phrases, results)], depth - 1))
         found = {old: [new for _ in own for new in next(again)] for old, own in parts.items()}
+        for gap in (old for old in found if not old.words):  # its sure phrases are better than none
+            found[gap] = [p if p.uncertainty < self.unsure else p.emptied() for p in found[gap]]
         better = {old: new for old, new in found.items() if self.improves(old, new)}
         return [[new for old in phrases for new in better.get(old, [old])] for phrases in clips]
 
     def improves(self, old: ClipResult, new: Sequence[ClipResult]) -> bool:
         """Whether another reading of a phrase should replace it."""
-        if any(result.loops for result in new) or uncertainty(new) >= self.most_uncertainty:
+        if any(result.loops for result in new) or uncertainty(new) >= self.unsure:
             return False
         kept, words = checks.without_repeats(old.words), [w for one in new for w in one.words]
         return 2 * _length(words) > _length(kept)
@@ -76,8 +78,8 @@ class Retries:
         is_music = phrase.raw.not_speech and not phrase.language  # it would get text in the end
         if is_music or phrase.sounds_foreign:
             return False
-        is_gap = not phrase.words and phrase.clip.speech_seconds >= self.shortest_gap
-        return is_gap or bool(phrase.loops)
+        is_weak = not phrase.words or phrase.uncertainty >= self.unsure
+        return (is_weak and phrase.clip.speech_seconds >= self.shortest) or bool(phrase.loops)
 
 
 PARAKEET_RETRIES = Retries(0.6, UNSURE)

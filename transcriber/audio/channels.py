@@ -4,7 +4,7 @@ People who speak into different channels seldom sound at the same frequency at t
 most of a channel's energy lies where it is far above the others. In one scene it never is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,10 +44,11 @@ class Channel:
     cues: StereoCues | None = None  # if it mixes a stereo pair
 
 
-def arrange(tracks: Sequence[list[Samples]], split: bool | None) -> list[Channel]:
+def arrange(tracks: Sequence[list[Samples]], split: bool | None, centres: Collection[int] = ()) -> list[Channel]:
     """The channels to recognise.
 
     With `split` None, they are kept apart if they carry different people. `tracks` is changed.
+    `centres` are the tracks that are a surround recording's centre channel, which has the dialogue.
     """
     margin = _SLIGHT_MARGIN if split else _MARGIN
     found: list[Channel] = []
@@ -61,11 +62,16 @@ def arrange(tracks: Sequence[list[Samples]], split: bool | None) -> list[Channel
     if len(found) == 1:
         return found
     powers = _band_powers([channel.samples for channel in found])
-    kept = _distinct(powers, margin)
-    channels = [found[index].samples for index in kept]
-    if split is False or not _are_separate(powers[kept], margin, 0 if split else _TRACK_SHARE):
+    alone = [i for i, one in enumerate(found) if one.track in centres and _active(powers[i]).any()]
+    alone = [] if split is False else [alone[index] for index in _distinct(powers[alone], margin)]
+    kept = _distinct(powers, margin, alone)
+    channels, share = [found[index].samples for index in kept], 0 if split else _TRACK_SHARE
+    if not alone and (split is False or not _are_separate(powers[kept], margin, share)):
         return [replace(found[kept[0]], track=None) if len(kept) == 1 else _mixed(None, channels)]
-    _mute_crosstalk(channels, powers[kept], margin)
+    powers = powers[kept]
+    for place, index in enumerate(kept):
+        if index not in alone:
+            _mute_crosstalk(channels[place], place, powers, margin)
     return [found[index] for index in kept]
 
 
@@ -139,22 +145,21 @@ def _are_separate(powers: Powers, margin: float, least_share: float) -> bool:
     return len(powers) > 1 and bool(is_exclusive.sum() >= least_share * active.sum())
 
 
-def _distinct(powers: Powers, margin: float) -> list[int]:
+def _distinct(powers: Powers, margin: float, always: Collection[int] = ()) -> list[int]:
     """The channels that have something of their own. A mix is dropped before its parts are."""
     kept = list(range(len(powers)))
-    for index in sorted(kept, key=lambda index: (-_active(powers[index]).sum(), -index)):
+    for index in sorted({*kept} - {*always}, key=lambda index: (-_active(powers[index]).sum(), -index)):
         if len(kept) > 1 and _own_frames(powers, index, kept, margin).sum() < _LEAST_OWN_FRAMES:
             kept.remove(index)
     return kept
 
 
-def _mute_crosstalk(channels: list[Samples], powers: Powers, margin: float) -> None:
+def _mute_crosstalk(channel: Samples, index: int, powers: Powers, margin: float) -> None:
     """Lower a channel to its noise floor where it only carries what another has louder."""
     energies, reach = powers.sum(axis=2), np.ones(2 * _CROSSTALK_FRAMES + 1)
-    for index, (channel, energy) in enumerate(zip(channels, energies, strict=True)):
-        own = _own_frames(powers, index, range(len(channels)), margin)
-        near_own = np.convolve(own, reach)[_CROSSTALK_FRAMES:-_CROSSTALK_FRAMES] > 0
-        muted = ~near_own & (energies.max(axis=0) > _CROSSTALK_RATIO * energy)
-        gains = np.sqrt(np.minimum(1, _floor(energy) / (energy + 1e-20)))
-        frames = channel[: (len(energy) - 1) * _FRAME].reshape(-1, _FRAME)
-        frames *= np.where(muted, gains, 1).astype(np.float16)[:-1, None]
+    energy, own = energies[index], _own_frames(powers, index, range(len(powers)), margin)
+    near_own = np.convolve(own, reach)[_CROSSTALK_FRAMES:-_CROSSTALK_FRAMES] > 0
+    muted = ~near_own & (energies.max(axis=0) > _CROSSTALK_RATIO * energy)
+    gains = np.sqrt(np.minimum(1, _floor(energy) / (energy + 1e-20)))
+    frames = channel[: (len(energy) - 1) * _FRAME].reshape(-1, _FRAME)
+    frames *= np.where(muted, gains, 1).astype(np.float16)[:-1, None]

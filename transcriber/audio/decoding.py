@@ -65,15 +65,16 @@ def decode(path: Path, split_channels: bool | None = None) -> Audio:
         offset = timeline.next_part
     if not tracks.channels and (damage or not timeline.tracks):
         raise RecordingError("none of its audio can be decoded")
-    groups = [
-        (titles.get(track, ""), group)
-        for track, channels in tracks.finish().items()
-        for group in (
-            [channels[2:3], channels[:2] + channels[3:]] if track in tracks.surround else [channels]
-        )
-    ]
-    arranged = arrange([group for _, group in groups], split_channels)
-    names = ["" if one.track is None else groups[one.track][0] for one in arranged]
+    groups, owners, centres = [], [], []
+    for track, channels in tracks.finish().items():
+        if track in tracks.surround:
+            centres.append(len(groups))
+            groups.append([channels.pop(2)])
+            owners.append(track)
+        groups.append(channels)
+        owners.append(track)
+    arranged = arrange(groups, split_channels, centres)
+    names = ["" if one.track is None else titles.get(owners[one.track], "") for one in arranged]
     unique = [name * (names.count(name) == 1) for name in names]
     return Audio([one.samples for one in arranged], damage, unique, [one.cues for one in arranged])
 

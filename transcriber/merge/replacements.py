@@ -8,15 +8,15 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from transcriber.merge.turns import LONGEST_PAUSE
+from transcriber.sentences import FINAL_MARKS, capitalize, ends_sentence
 from transcriber.transcript import UNSPACED, Word
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _ANY_ENDING = re.compile(r"(?<=\w)\*(?=\s|$)")
-_SENTENCE_END = re.compile(r"[.?!…。？！]\W*$")
 _COMMAS = ",;:、，"
 
 
-def replace_phrases(words: Sequence[Word], table: Mapping[str, str]) -> list[Word]:
+def replace_phrases(words: Sequence[Word], table: Mapping[str, str], language: str | None = None) -> list[Word]:
     """Case is ignored, the longest phrase wins, and replacements are not replaced again."""
     if not table:
         return list(words)
@@ -39,9 +39,11 @@ def replace_phrases(words: Sequence[Word], table: Mapping[str, str]) -> list[Wor
         had_capital = old[0].text[len(before) :][:1].isupper()
         needs_capital = had_capital and _starts_sentence(result, old[0])
         if new := _with_endings(template.strip(), match):
-            result += _retime(before + (_capitalize(new) if needs_capital else new) + after, old)
+            result += _retime(before + (capitalize(new, language) if needs_capital else new) + after, old)
         else:
-            _close_gap(result, words, done, before, after, needs_capital)
+            _close_gap(result, words, done, before, after)
+            if needs_capital and done < len(words):
+                words[done] = replace(words[done], text=capitalize(words[done].text, language))
     return [*result, *words[done:]]
 
 
@@ -85,27 +87,22 @@ def _with_endings(new: str, match: re.Match[str]) -> str:
 def _starts_sentence(earlier: Sequence[Word], word: Word) -> bool:
     if not earlier or word.start - earlier[-1].end >= LONGEST_PAUSE:
         return True
-    return bool(_SENTENCE_END.search(earlier[-1].text))
-
-
-def _capitalize(text: str) -> str:
-    """A word that has a capital of its own, like iPhone, is left as it is."""
-    return re.sub(r"\w+", lambda m: m[0].capitalize() if m[0].islower() else m[0], text, count=1)
+    return ends_sentence(earlier[-1])
 
 
 def _close_gap(
-    result: list[Word], words: list[Word], following: int, before: str, after: str, capital: bool
+    result: list[Word], words: list[Word], following: int, before: str, after: str
 ) -> None:
     """Give a deleted phrase's punctuation and capital to its neighbours. Its comma goes with it."""
     opening, closing = before.strip(), after.strip().strip(_COMMAS)
     if opening and closing:  # it stood alone in quotes or brackets
-        opening, closing = "", "".join(re.findall(r"[.?!…。？！]", closing))
-    if closing and result and not _SENTENCE_END.search(result[-1].text):
-        result[-1] = replace(result[-1], text=result[-1].text.rstrip(_COMMAS) + closing)
+        opening, closing = "", "".join(mark for mark in closing if mark in FINAL_MARKS)
+    if closing and result and not ends_sentence(result[-1]):
+        result[-1] = replace(result[-1], text=result[-1].text.rstrip(_COMMAS).removesuffix(closing) + closing)
     if following < len(words):
         word = words[following]
         text = re.sub(r"^\s*", lambda space: space[0] + opening, word.text)
-        words[following] = replace(word, text=_capitalize(text) if capital else text)
+        words[following] = replace(word, text=text)
 
 
 def _retime(text: str, old: Sequence[Word]) -> list[Word]:

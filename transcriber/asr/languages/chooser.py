@@ -30,7 +30,7 @@ _LIKELY = 0.5  # probability from which it sounds like another
 _UNHEARD = 0.05  # the probability of any language, without a model that hears them
 # A logistic model: the log odds that Parakeet's text is in the language spoken.
 _BIAS, _SOUND, _UNCERTAINTY, _SPELLING = 2.9, 0.57, -24.0, 5.5
-_SPOKEN_ALREADY = 2.0  # is added for a language that the recording is known to have
+_PRIOR = 2.0  # for the languages that a recording is known to have, and against the others
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _reading(result: ClipResult, heard: Probabilities, spoken: Sequence[str]) ->
         + _SOUND * log(heard.get(code, 0) + 1e-3)
         + _UNCERTAINTY * result.uncertainty
         + _SPELLING * lead / len(result.text)
-        + _SPOKEN_ALREADY * (code in spoken)
+        + (0 if not spoken else _PRIOR if code in spoken else -_PRIOR)
         for code, lead in plausible_languages(result.text).items()
     }
     language = max(odds, key=odds.__getitem__, default=OTHER)

@@ -13,9 +13,8 @@ from transcriber.asr.engines.parakeet.terms import TermTree, term_tree
 from transcriber.models.graph import Array
 
 # Tuned values.
-COMMA_PENALTY = 0.0
 BLANK_PENALTY = 1.25  # the model skips what is hard to hear, and a beam favours fewer tokens
-STOP_PENALTY = 0.0
+_STOP_PENALTY = 0.75  # where it is a close call, a full stop misleads more than a comma does
 _DURATION_WIDTH = 2.0  # log probability under the likeliest at which a second duration is tried
 
 
@@ -31,6 +30,8 @@ class Decoder:
         state = np.zeros(session.get_inputs()[2].shape[1], np.float32)
         self.model = Transducer(texts, blank, config["max_symbols_per_step"], state)
         self.bias = LanguageBias(texts)
+        marks = {texts[blank]: BLANK_PENALTY, ".": _STOP_PENALTY}
+        self._penalties = np.array([marks.get(text, 0) for text in texts], np.float32)
         self.terms, self.ignored_terms = term_tree(terms, tokenizer)
 
     def decode(
@@ -38,9 +39,7 @@ class Decoder:
     ) -> list[list[Token]]:
         """Each clip comes with its language's penalty for each token."""
         terms, blank = self.terms if use_vocabulary else TermTree(), self.model.blank
-        marks = {"<blank>": BLANK_PENALTY, ",": COMMA_PENALTY, ".": STOP_PENALTY}
-        common = np.float32([marks.get(text, 0) for text in self.model.texts])
-        penalties = [own + common for own in penalties]
+        penalties = [own + self._penalties for own in penalties]
         searches = [Search(self.model, len(frames), terms) for frames in clips]
         while waiting := {i: own for i, search in enumerate(searches) if (own := search.waiting())}:
             rows = [(clip, one) for clip, own in waiting.items() for one in own]
