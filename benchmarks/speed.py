@@ -8,7 +8,8 @@ import numpy as np
 from benchmarks.bench import DOIT, THREADS, TRANSCRIBE, Bench, duration, process, table, timed
 from benchmarks.exports import peer_models
 from transcriber import Transcriber, load_audio
-from transcriber.asr.clips import pack, whole_clip
+from transcriber.asr.clips import whole_clip
+from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.parakeet.engine import Parakeet
 from transcriber.audio import RATE
@@ -38,7 +39,7 @@ def _peak_macs(bench: Bench) -> float:
 def parakeet(bench: Bench) -> None:
     """The peers get the product's clips, and spend nothing on finding speech or its language."""
     samples = load_audio(bench.five_minutes)
-    clips = pack(whole_clip(samples, find_speech(samples, THREADS)), Parakeet.clip_seconds)
+    clips = cut(whole_clip(samples, find_speech(samples, THREADS)), Parakeet.clip_seconds, True)
     files = [bench.save(f"clips/{i}.wav", clip.samples()) for i, clip in enumerate(clips)]
     speeds = {model: _loaded_speed(bench.five_minutes, model) for model in ("auto", "parakeet-v3")}
     models = {"BENCH_PARAKEET": peer_models(keyword_settings({}).models_dir)}

@@ -6,11 +6,12 @@ from benchmarks.bench import THREADS, Bench, table
 from benchmarks.degrade import degrade
 from benchmarks.scoring import Line, cpwer, language_of, wer
 from transcriber import Transcriber, load_audio
-from transcriber.asr.clips import pack, whole_clip
+from transcriber.asr.clips import whole_clip
+from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.registry import choose_model
+from transcriber.asr.languages.spelling import is_foreign
 from transcriber.asr.results import run_engine
-from transcriber.asr.text_language import is_foreign
 from transcriber.settings import keyword_settings
 from transcriber.transcript import Transcript, Word, join
 
@@ -55,7 +56,7 @@ def robustness(bench: Bench) -> None:
 
     def plain(path: Path) -> list[Word]:
         samples = load_audio(path)
-        clips = pack(whole_clip(samples, find_speech(samples, THREADS)), parakeet.clip_seconds)
+        clips = cut(whole_clip(samples, find_speech(samples, THREADS)), parakeet.clip_seconds, True)
         return [w for r in run_engine(parakeet, [(clip, None) for clip in clips]) for w in r.words]
 
     files = [bench.recording(stem) for stem in _DEGRADED]
@@ -64,7 +65,7 @@ def robustness(bench: Bench) -> None:
         for name, run in (("plain Parakeet", plain), ("auto", lambda p: auto.transcribe(p).words)):
             found = dict(zip(files, map(run, noisy), strict=True))
             texts = [(p, text) for p, words in found.items() for text in _by_sentence(p, words)]
-            foreign = sum(is_foreign(text, [language_of(path)]) for path, text in texts)
+            foreign = sum(is_foreign(text, language_of(path)) for path, text in texts)
             dropped = sum(not text for _, text in texts)
             errors = wer([(path, [("", join(words))]) for path, words in found.items()])
             rows.append([snr, name, len(texts), foreign, dropped, errors])

@@ -57,7 +57,9 @@ class AutoRecognizer:
             progress.report("recognising", first / len(requests))
             results = settle(run_engine(self.parakeet, requests[first : first + size], None))
             clips += [[r] if r.sounds_foreign else PARAKEET_RETRIES.phrases(r) for r in results]
-        return settle([p for phrases in PARAKEET_RETRIES.run(self.parakeet, clips) for p in phrases])
+        return settle(
+            [p for phrases in PARAKEET_RETRIES.run(self.parakeet, clips) for p in phrases]
+        )
 
     def _in_own_language(self, results: list[ClipResult]) -> list[ClipResult]:
         changes = self.chooser.changes([r for r in results if not r.sounds_foreign])
@@ -80,16 +82,8 @@ class AutoRecognizer:
             if clips := [joined([phrase.clip for phrase in own]) for own in channels if own]:
                 speech.append(Speech(clips, None, self.chooser.spoken(clips[0])))
         results = recognize(whisper, speech)
-        kept, taken = [phrase for phrase in phrases if not phrase.sounds_foreign], []
-        for phrase in foreign:
-            rivals = _parts_in(phrase.clip, results)
-            changed = any(rival.words and rival.language != phrase.language for rival in rivals)
-            if changed and RETRIES.improves(phrase, rivals):
-                taken += rivals
-            else:  # the doubt is gone only if Whisper, unprompted, heard the same language
-                heard_same = not changed and all(r.raw.language_probabilities for r in rivals)
-                kept.append(replace(phrase, sounds_foreign=not heard_same))
-        return kept + self._back_to_parakeet(taken)
+        found = {phrase: _chosen(phrase, _parts_in(phrase.clip, results)) for phrase in foreign}
+        return [result for phrase in phrases for result in found.get(phrase, [phrase])]
 
     def _back_to_parakeet(self, results: Sequence[ClipResult]) -> list[ClipResult]:
         """Wherever Whisper hears one of Parakeet's languages, Parakeet makes fewer errors."""
@@ -100,6 +94,15 @@ class AutoRecognizer:
             else:
                 kept += run
         return kept + self._read(requests, may_change=False)
+
+
+def _chosen(phrase: ClipResult, by_whisper: list[ClipResult]) -> list[ClipResult]:
+    """Whisper's text counts in a language that Parakeet lacks. In the others, it had its turn."""
+    if any(one.words and one.language not in PARAKEET_LANGUAGES for one in by_whisper):
+        return by_whisper if RETRIES.improves(phrase, by_whisper) else [phrase]
+    # The doubt is gone only if Whisper heard the same language without being told.
+    same = all(r.language == phrase.language and r.raw.language_probabilities for r in by_whisper)
+    return [replace(phrase, sounds_foreign=not same)]
 
 
 def _parts_in(clip: Clip, results: Sequence[ClipResult]) -> list[ClipResult]:

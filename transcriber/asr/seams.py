@@ -35,12 +35,9 @@ def mend_seams(
     channels: Sequence[Sequence[ClipResult]], reader: Engine | None
 ) -> list[list[ClipResult]]:
     """Each channel's results, in order. Only the text of `reader` is read again."""
-    seams = [
-        (left, right)
-        for results in channels
-        for left, right in pairwise(result for result in results if result.words)
-        if left.raw is not right.raw
-    ]
+    places = [pair for one in channels for pair in pairwise(r for r in one if r.words)]
+    # A clip plays its stretches back to back, so the model never heard how long a pause was.
+    seams = [(a, b) for a, b in places if a.raw is not b.raw or _is_long_pause(a.words, b.words)]
     doubtful = [(a, b) for a, b in seams if a.engine is b.engine is reader and _is_doubtful(a, b)]
     requests = [(_bridge(left, right), left.language) for left, right in doubtful]
     readings = run_engine(reader, requests, "joining sentences") if reader else []
@@ -57,9 +54,14 @@ def _pause(left: ClipResult, right: ClipResult) -> float:
     return right.clip.span[0] - left.clip.span[1]
 
 
+def _is_long_pause(left: list[Word], right: list[Word]) -> bool:
+    """Whether a new paragraph starts here."""
+    return right[0].start - left[-1].end >= LONGEST_PAUSE
+
+
 def _is_doubtful(left: ClipResult, right: ClipResult) -> bool:
     last, first = left.words[-1], right.words[0]
-    if left.language != right.language or first.start - last.end >= LONGEST_PAUSE:
+    if left.language != right.language or _is_long_pause(left.words, right.words):
         return False
     if _pause(left, right) < _UNBROKEN or not ends_sentence(last, first):
         return True
@@ -98,13 +100,16 @@ def _with_marks_of(source: str, text: str) -> str:
 
 
 def _agreeing(pair: Pair, language: str | None) -> Pair:
-    """With no new reading to go by, a small letter after a full stop shows that the stop is false."""
+    """With no new reading to go by, make the mark and the next letter agree."""
     left, right = pair
     last, first = left[-1], right[0]
-    if not ends_sentence(last) or not starts_small(first) or last.text.endswith(("..", "…")):
+    if _is_long_pause(left, right) and last.text.endswith(","):
+        last = replace(last, text=f"{last.text[:-1]}.")
+    elif last.text.endswith(("..", "…")) or _ABBREVIATION.fullmatch(last.text):
         return pair
-    if _ABBREVIATION.fullmatch(last.text):
-        return pair
-    if last.text.endswith(".") and first.start - last.end < LONGEST_PAUSE:
-        return [*left[:-1], replace(last, text=last.text[:-1])], right
-    return left, [replace(first, text=capitalize(first.text, language)), *right[1:]]
+    if ends_sentence(last) and starts_small(first):
+        if last.text.endswith(".") and not _is_long_pause(left, right):
+            last = replace(last, text=last.text[:-1])  # the small letter is right more often
+        else:
+            first = replace(first, text=capitalize(first.text, language))
+    return [*left[:-1], last], [first, *right[1:]]

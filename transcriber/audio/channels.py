@@ -44,7 +44,9 @@ class Channel:
     cues: StereoCues | None = None  # if it mixes a stereo pair
 
 
-def arrange(tracks: Sequence[list[Samples]], split: bool | None, centres: Collection[int] = ()) -> list[Channel]:
+def arrange(
+    tracks: Sequence[list[Samples]], split: bool | None, centres: Collection[int] = ()
+) -> list[Channel]:
     """The channels to recognise.
 
     With `split` None, they are kept apart if they carry different people. `tracks` is changed.
@@ -148,7 +150,9 @@ def _are_separate(powers: Powers, margin: float, least_share: float) -> bool:
 def _distinct(powers: Powers, margin: float, always: Collection[int] = ()) -> list[int]:
     """The channels that have something of their own. A mix is dropped before its parts are."""
     kept = list(range(len(powers)))
-    for index in sorted({*kept} - {*always}, key=lambda index: (-_active(powers[index]).sum(), -index)):
+    for index in sorted(
+        {*kept} - {*always}, key=lambda index: (-_active(powers[index]).sum(), -index)
+    ):
         if len(kept) > 1 and _own_frames(powers, index, kept, margin).sum() < _LEAST_OWN_FRAMES:
             kept.remove(index)
     return kept

@@ -39,7 +39,9 @@ class MarkdownEditor:
         # An asterisk stands for a word's ending, and must not be escaped.
         table = {old: "*".join(map(escape, new.split("*"))) for old, new in table.items()}
         for parts in self._parts.values():
-            parts[:] = [replace(turn, words=replace_phrases(turn.words, table, language)) for turn in parts]
+            parts[:] = [
+                replace(turn, words=replace_phrases(turn.words, table, language)) for turn in parts
+            ]
 
     def rename_in_warnings(self, names: Mapping[str, str]) -> None:
         for index, (key, value) in self._entries.items():

@@ -16,7 +16,9 @@ _ANY_ENDING = re.compile(r"(?<=\w)\*(?=\s|$)")
 _COMMAS = ",;:、，"
 
 
-def replace_phrases(words: Sequence[Word], table: Mapping[str, str], language: str | None = None) -> list[Word]:
+def replace_phrases(
+    words: Sequence[Word], table: Mapping[str, str], language: str | None = None
+) -> list[Word]:
     """Case is ignored, the longest phrase wins, and replacements are not replaced again."""
     if not table:
         return list(words)
@@ -39,7 +41,9 @@ def replace_phrases(words: Sequence[Word], table: Mapping[str, str], language: s
         had_capital = old[0].text[len(before) :][:1].isupper()
         needs_capital = had_capital and _starts_sentence(result, old[0])
         if new := _with_endings(template.strip(), match):
-            result += _retime(before + (capitalize(new, language) if needs_capital else new) + after, old)
+            result += _retime(
+                before + (capitalize(new, language) if needs_capital else new) + after, old
+            )
         else:
             _close_gap(result, words, done, before, after)
             if needs_capital and done < len(words):
@@ -98,7 +102,9 @@ def _close_gap(
     if opening and closing:  # it stood alone in quotes or brackets
         opening, closing = "", "".join(mark for mark in closing if mark in FINAL_MARKS)
     if closing and result and not ends_sentence(result[-1]):
-        result[-1] = replace(result[-1], text=result[-1].text.rstrip(_COMMAS).removesuffix(closing) + closing)
+        result[-1] = replace(
+            result[-1], text=result[-1].text.rstrip(_COMMAS).removesuffix(closing) + closing
+        )
     if following < len(words):
         word = words[following]
         text = re.sub(r"^\s*", lambda space: space[0] + opening, word.text)

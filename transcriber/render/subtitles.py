@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from transcriber.sentences import ends_sentence
 from transcriber.render.text import clock, printable
+from transcriber.sentences import ends_sentence
 from transcriber.transcript import Transcript, Turn, Word, join
 
 WIDTH, LINES, LONGEST = 42, 2, 7.0  # characters, lines and seconds of a cue

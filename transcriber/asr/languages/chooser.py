@@ -27,10 +27,12 @@ _DOUBT = 0.1  # uncertainty from which a text may be in the wrong language
 _SHORTEST_SENTENCE = 1.5  # seconds of speech; less tells too little to change the language
 _UNLIKE = 0.1  # probability under which speech does not sound like the language that it was held to
 _LIKELY = 0.5  # probability from which it sounds like another
+_NO_ACCENT = 0.01  # probability of the main language under which that is no mere accent
 _UNHEARD = 0.05  # the probability of any language, without a model that hears them
 # A logistic model: the log odds that Parakeet's text is in the language spoken.
 _BIAS, _SOUND, _UNCERTAINTY, _SPELLING = 2.9, 0.57, -24.0, 5.5
 _PRIOR = 2.0  # for the languages that a recording is known to have, and against the others
+_SHORT_SENTENCE = 3.0  # seconds; in longer speech, a new language is less likely to be drift
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ class LanguageChooser:
         for clips, sample in zip(recordings, samples, strict=True):
             found.append(main := self._main([next(readings) for _ in sample]))
             if main and main != OTHER:
-                self._spoken |= dict.fromkeys((id(clip.recording) for clip in clips), [main])
+                shared = [main]
+                self._spoken.update((id(clip.recording), shared) for clip in clips)
         return found
 
     def changes(self, results: Sequence[ClipResult]) -> dict[ClipResult, str]:
@@ -76,12 +79,15 @@ class LanguageChooser:
         }
         changes, readings = {}, self._read([result.clip for result in unlike], [*unlike.values()])
         for result, reading in zip(unlike, readings, strict=True):
-            spoken = self.spoken(result.clip)
+            spoken, heard = self.spoken(result.clip), reading.heard
+            likeliest = max(heard, key=heard.__getitem__)
             if reading.odds > 0:
                 changes[result] = reading.language
                 spoken += {reading.language} - {*spoken}
-            elif likely := [code for code, value in reading.heard.items() if value > _LIKELY]:
-                changes[result] = likely[0] if likely[0] in spoken else OTHER
+            elif heard[likeliest] > _LIKELY and likeliest in spoken:
+                changes[result] = likeliest
+            elif heard[likeliest] > _LIKELY and heard.get(spoken[0], 0) < _NO_ACCENT:
+                changes[result] = OTHER
         return {result: code for result, code in changes.items() if code != result.language}
 
     def _main(self, readings: Sequence[_Reading]) -> str | None:
@@ -121,13 +127,15 @@ def _is_doubtful(result: ClipResult) -> bool:
 
 
 def _reading(result: ClipResult, heard: Probabilities, spoken: Sequence[str]) -> _Reading:
+    seconds = result.clip.speech_seconds
+    against = -_PRIOR * min(1, _SHORT_SENTENCE / seconds) if spoken else 0
     odds = {
         code: _BIAS
         + _SOUND * log(heard.get(code, 0) + 1e-3)
         + _UNCERTAINTY * result.uncertainty
         + _SPELLING * lead / len(result.text)
-        + (0 if not spoken else _PRIOR if code in spoken else -_PRIOR)
+        + (_PRIOR if code in spoken else against)
         for code, lead in plausible_languages(result.text).items()
     }
     language = max(odds, key=odds.__getitem__, default=OTHER)
-    return _Reading(result.clip.speech_seconds, heard, language, odds.get(language, -1))
+    return _Reading(seconds, heard, language, odds.get(language, -1))

@@ -83,7 +83,9 @@ class Parakeet:
     ) -> list[EngineResult]:
         frames = self._frames(clips)
         penalties = {code: self.decoder.bias.penalties(code) for code in set(languages)}
-        decoded = self.decoder.decode(frames, [penalties[code] for code in languages], use_vocabulary)
+        decoded = self.decoder.decode(
+            frames, [penalties[code] for code in languages], use_vocabulary
+        )
         decoded = with_native_replies(self.decoder, decoded, frames, languages)
         return list(map(_result, decoded, languages))
 

@@ -71,7 +71,7 @@ class LanguageBias:
         return np.where(self._is_other_script(language), _MOST_ODDS, odds).astype(np.float32)
 
     def penalties(self, language: str | None) -> Array:
-        """For each token. The parts of a word in another script are free: it is jargon or a name."""
+        """For each token. Parts of words in another script are free, for jargon and names."""
         penalties = _PART_GAIN * self.foreignness(language)
         if language not in self._table:
             return penalties

@@ -43,7 +43,9 @@ def with_native_replies(
         if tokens and tokens[0].text.startswith("▁"):
             moved = [token._replace(start=token.start + own.start) for token in tokens]
             has_mark = moved[-1].text in FINAL_MARKS
-            old_mark = [t for t in mended[clip][span][-1:] if t.text in FINAL_MARKS and not has_mark]
+            old_mark = [
+                t for t in mended[clip][span][-1:] if t.text in FINAL_MARKS and not has_mark
+            ]
             mended[clip][span] = moved + old_mark
     return mended
 
@@ -57,7 +59,9 @@ def _sentences(tokens: Sequence[Token]) -> Iterator[slice]:
 
 
 def _is_foreign_reply(tokens: Sequence[Token], letters: Array, odds: Array) -> bool:
-    if sum(t.text.startswith("▁") for t in tokens) > _LONGEST_REPLY or any(t.in_term for t in tokens):
+    if sum(t.text.startswith("▁") for t in tokens) > _LONGEST_REPLY or any(
+        t.in_term for t in tokens
+    ):
         return False
     own = [token.id for token in tokens if letters[token.id]]
     return bool(own) and odds[own].mean() >= _FOREIGN

@@ -79,7 +79,7 @@ class Search:
     def _options(
         self, one: Hypothesis, step: Step
     ) -> Iterator[tuple[Hypothesis, int, float, TermTree | None]]:
-        """What may follow: the hypothesis to extend, a token, its score, and the place in a term."""
+        """Each way on: the hypothesis to extend, a token, its score, and the place in a term."""
         texts, blank, term = self.model.texts, self.model.blank, one.term
         # A term is a whole word: it earns its boost only where the word ends.
         ended = _with_term_ended(one) if not term or term.texts else None
@@ -104,7 +104,7 @@ class Search:
                 frame = min(one.frame + max(1, duration), self.frames)
                 yield Hypothesis(total, frame, one.state, one.tokens, one.text, 0, term)
                 continue
-            # A term's token takes the likeliest one's score: the user asked for it, so it is no doubt.
+            # A term's token takes the likeliest one's score: the user asked for it.
             likelihood = step.log_probabilities.max() if term else step.log_probabilities[token]
             new = Token(token, self.model.texts[token], one.frame, duration, float(likelihood))
             moves = duration or int(one.tokens_at_frame + 1 == self.model.most_at_frame)
@@ -138,7 +138,9 @@ def _pruned(pool: list[Hypothesis]) -> list[Hypothesis]:
         merged[key] = one
     ranked = sorted(merged.values(), key=_most_score, reverse=True)
     plain, in_terms = [one for one in ranked if not one.term], [one for one in ranked if one.term]
-    return [one for one in plain[:BEAM] + in_terms[:BEAM] if _most_score(one) >= plain[0].score - WIDTH]
+    return [
+        one for one in plain[:BEAM] + in_terms[:BEAM] if _most_score(one) >= plain[0].score - WIDTH
+    ]
 
 
 def _most_score(one: Hypothesis) -> float:
