@@ -12,6 +12,7 @@ from transcriber.audio import Samples
 
 # Different words that Parakeet must read where the detector hears none. Noise gives one or two.
 _LEAST_WORDS = 3
+_SHORTEST_SENTENCE = 0.8  # seconds of sound that can hold them
 
 
 def find_all_speech(
@@ -26,17 +27,31 @@ def find_all_speech(
         sounds += [(spans, Clip(samples, [one])) for one in stretches if one.speech in found]
     verdicts = [is_speech_alone(clip.recording, clip.span) for _, clip in sounds]
     if parakeet:
-        results = run_engine(parakeet, [(clip, None) for _, clip in sounds], "checking the gaps")
-        verdicts = list(map(_is_speech, results, verdicts))
-        # The last word of a whispered sentence may be cut off from it.
-        for index, (before, after) in enumerate(pairwise(results)):
-            pause = after.clip.span[0] - before.clip.span[1]
-            if verdicts[index] and before.clip.recording is after.clip.recording:
-                verdicts[index + 1] |= pause < SOUND_PAUSE and bool(after.words)
+        verdicts = _read(parakeet, [clip for _, clip in sounds], verdicts)
     for (spans, clip), is_speech in zip(sounds, verdicts, strict=True):
         if is_speech:
             spans.append(clip.span)
     return [whole_clip(one, sorted(spans)) for one, spans in zip(recordings, speech, strict=True)]
+
+
+def _read(parakeet: Engine, sounds: list[Clip], detected: list[bool]) -> list[bool]:
+    """Whether each sound is speech."""
+    # The last word of a whispered sentence may be cut off from it.
+    follows = [False] * bool(sounds) + [
+        before.recording is after.recording and after.span[0] - before.span[1] < SOUND_PAUSE
+        for before, after in pairwise(sounds)
+    ]
+    worth = [
+        sound
+        for sound, *reasons in zip(sounds, detected, follows, strict=True)
+        if any(reasons) or sound.speech_seconds >= _SHORTEST_SENTENCE
+    ]
+    results = run_engine(parakeet, [(sound, None) for sound in worth], "checking the gaps")
+    read, verdicts = dict(zip(worth, results, strict=True)), list[bool]()
+    for sound, is_detected, is_near in zip(sounds, detected, follows, strict=True):
+        is_likely = is_detected or (is_near and verdicts[-1])
+        verdicts.append(sound in read and _is_speech(read[sound], is_likely))
+    return verdicts
 
 
 def _is_speech(result: ClipResult, detected: bool) -> bool:

@@ -19,8 +19,8 @@ from transcriber.sentences import capitalize, ends_sentence, starts_small
 from transcriber.transcript import Word
 
 # Tuned values.
-_SURE = -0.2  # log probability of the stop and of the next clip's first token together
-_BEFORE, _AFTER = 1.2, 0.6  # seconds on each side of a cut in which the words read again start
+_SURE = -0.4  # log probability of the stop and of the next clip's first token together
+_BEFORE, _AFTER = 0.9, 0.4  # seconds on each side of a cut in which the words read again start
 _EDGE = 0.05  # seconds of audio outside those words
 _UNBROKEN = 0.1  # seconds of pause under which the cut may be inside a word
 _MOST_REREAD = 2  # words on each side of such a cut that the new reading may replace
@@ -63,8 +63,10 @@ def _is_doubtful(left: ClipResult, right: ClipResult) -> bool:
     last, first = left.words[-1], right.words[0]
     if left.language != right.language or _is_long_pause(left.words, right.words):
         return False
-    if _pause(left, right) < _UNBROKEN or not ends_sentence(last, first):
+    if _pause(left, right) < _UNBROKEN:
         return True
+    if starts_small(first) or not ends_sentence(last):  # a small letter shows that it goes on
+        return not starts_small(first)
     return left.raw.tokens[-1].log_probability + right.raw.tokens[0].log_probability < _SURE
 
 

@@ -1,8 +1,9 @@
-"""Parakeet on ONNX Runtime: clips are encoded side by side, and decoded together."""
+"""Parakeet on ONNX Runtime: a lane on each core, with its own clips."""
 
 import json
 from collections import deque
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ _FRAME_SECONDS = SUBSAMPLING * HOP / RATE
 _BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
 _MOST_LANES = 8  # clips encoded at once, each with about 40 MB of activations
 _KEPT_CLIPS = 48  # besides a batch; about 0.4 MB each
+_DECODING_SHARE = 0.1  # of a clip's time
 _SHORTEST_CLIP = RATE // 2  # samples; the features need a variance
 
 
@@ -69,7 +71,7 @@ class Parakeet:
         threads = cores(settings.threads) - self.lanes + 1
         self.encoder = onnx_session(folder / "encoder.onnx", device, threads)
         self.decoder = Decoder(
-            onnx_session(folder / "decoder.onnx", device, min(self.lanes, 2)),
+            onnx_session(folder / "decoder.onnx", device, 1),
             config,
             Tokenizer.from_file(str(folder / "tokenizer.json")),
             settings.vocabulary,
@@ -81,22 +83,28 @@ class Parakeet:
     def recognize(
         self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
     ) -> list[EngineResult]:
-        frames = self._frames(clips)
-        penalties = {code: self.decoder.bias.penalties(code) for code in set(languages)}
-        decoded = self.decoder.decode(
-            frames, [penalties[code] for code in languages], use_vocabulary
-        )
-        decoded = with_native_replies(self.decoder, decoded, frames, languages)
-        return list(map(_result, decoded, languages))
-
-    def _frames(self, clips: Sequence[Samples]) -> list[Array]:
+        """Each lane encodes and decodes its own share of the clips."""
         keys, known = [hash(clip.tobytes()) for clip in clips], dict(self._recent)
-        new = {key: clip for key, clip in zip(keys, clips, strict=True) if key not in known}
-        order = sorted(new, key=lambda key: -len(new[key]))  # so that lanes end together
-        encoded = in_parallel(self.encode, [new[key] for key in order], self.lanes)
-        found = dict(zip(order, encoded, strict=True))
-        self._recent.extend(found.items())
-        return [found[key] if key in found else known[key] for key in keys]
+        penalties = {code: self.decoder.bias.penalties(code) for code in set(languages)}
+
+        def run(share: list[int]) -> list[EngineResult]:
+            for index in share:
+                if keys[index] not in known:
+                    known[keys[index]] = self.encode(clips[index])
+                    self._recent.append((keys[index], known[keys[index]]))
+            frames, codes = [known[keys[i]] for i in share], [languages[i] for i in share]
+            decoded = self.decoder.decode(frames, [penalties[c] for c in codes], use_vocabulary)
+            return [*map(_result, with_native_replies(self.decoder, decoded, frames, codes), codes)]
+
+        work = [
+            len(clip) * (_DECODING_SHARE if key in known else 1)
+            for clip, key in zip(clips, keys, strict=True)
+        ]
+        shares = _shares(work, self.lanes)
+        results = dict(
+            zip(chain(*shares), chain(*in_parallel(run, shares, self.lanes)), strict=True)
+        )
+        return [results[index] for index in range(len(clips))]
 
     def encode(self, clip: Samples) -> Array:
         features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
@@ -106,6 +114,14 @@ class Parakeet:
             block = features[start - context : start + _BLOCK]
             rows.append(self.subsampling.run(None, {"features": block})[0][bool(context) :])
         return np.asarray(self.encoder.run(None, {"subsampled": np.concatenate(rows)})[0])
+
+
+def _shares(work: Sequence[float], lanes: int) -> list[list[int]]:
+    """Divide the indices so that the lanes end together."""
+    shares: list[list[int]] = [[] for _ in range(min(lanes, len(work)))]
+    for index in sorted(range(len(work)), key=lambda index: -work[index]):
+        min(shares, key=lambda share: sum(work[other] for other in share)).append(index)
+    return shares
 
 
 def _result(tokens: list[Token], language: str | None) -> EngineResult:
