@@ -20,6 +20,8 @@ def typed(text, folder):
         ("threads=0", "threads", 0),
         ("language=RU", "language", "ru"),
         ("language=pt-BR", "language", "pt"),
+        ("language=zh_TW", "language", "zh-TW"),
+        ("language=zh-CN", "language", "zh"),
         ("language=auto", "language", None),
         ("stride=10", "stride", 10),
         ("min_cluster_size=12", "min_cluster_size", 12),

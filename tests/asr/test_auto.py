@@ -1,7 +1,6 @@
 """Which model gets which speech under `model=auto`, on engines with Parakeet's faults."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from tones import beeps, speech
@@ -9,7 +8,7 @@ from tones import beeps, speech
 from transcriber.asr import Recognizer
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.registry import Model
-from transcriber.asr.text_language import is_foreign
+from transcriber.asr.languages.spelling import is_foreign
 from transcriber.models.catalogue import PARAKEET_LANGUAGES
 from transcriber.models.store import DownloadError
 from transcriber.settings import keyword_settings
@@ -19,14 +18,14 @@ pytestmark = pytest.mark.usefixtures("fake_detector")
 
 # voice: its language, the word that it says, and Parakeet's word for it with its log probability
 VOICES = {
-    "anna": ("ru", "сегодня", "сегодня", -0.1),
+    "anna": ("ru", "сегодня", "сегодня", -0.05),
     "boris": ("en", "something", "something", -0.1),
     "clara": ("tr", "merhaba", "marhaba", -3),
-    "ghost": ("ru", "тихо", "quietly", -1.2),  # Parakeet drifts into English
+    "ghost": ("ru", "тихо", "quietly", -1.2),  # Parakeet drifts into English unless it is held
     "jinx": ("ru", "пропуск", "пропуск", -0.1),  # it skips this voice unless it is alone
     "mumble": ("ru", "невнятно", None, 0),
-    "poison": ("ru", "шумно", "шумна", -1.5),  # it is unsure, and Whisper is sure
-    "killer": ("ru", "этот", "этого", -1.5),  # it is unsure, and Whisper more so
+    "poison": ("ru", "шумно", "шумна", -2),  # it is unsure of this voice unless it is alone
+    "killer": ("tr", "ve", "verilebilir", -6),  # Whisper writes far less than Parakeet
 }
 
 
@@ -46,11 +45,19 @@ class Parakeet:
     clip_seconds, batch_size = 15, 4
 
     def recognize(self, clips, languages, use_vocabulary):
-        def read(clip):
-            skipped = "jinx" if len({voice for voice, _, _ in beeps(clip)}) > 1 else None
-            return words(clip, lambda voice: (None, 0) if voice == skipped else VOICES[voice][2:])
+        def read(clip, language):
+            is_alone = len({voice for voice, _, _ in beeps(clip)}) == 1
 
-        return [EngineResult(read(clip)) for clip in clips]
+            def choose(voice):
+                if (voice, language) == ("ghost", "ru") or (voice == "poison" and is_alone):
+                    return VOICES[voice][1], -0.1
+                if (voice, language) == ("boris", "ru"):
+                    return "самсинг", -2
+                return (None, 0) if voice == "jinx" and not is_alone else VOICES[voice][2:]
+
+            return EngineResult(words(clip, choose), language)
+
+        return list(map(read, clips, languages))
 
 
 class Whisper(Parakeet):
@@ -66,17 +73,17 @@ class Whisper(Parakeet):
 
             def choose(voice):
                 right = VOICES[voice][0] == language
-                return VOICES[voice][
-                    1
-                ] if right else "translated", -0.2 if right and voice != "killer" else -3
+                return (VOICES[voice][1], -0.2) if right else ("translated", -3)
 
             return EngineResult(words(clip, choose), language, {} if asked else probabilities)
 
         return list(map(read, clips, languages, self.identify(clips)))
 
 
-@pytest.fixture
-def models(monkeypatch):
+@pytest.fixture(params=["one clip", "a clip for each voice"])
+def models(request, monkeypatch):
+    if request.param == "one clip":
+        monkeypatch.setattr("transcriber.asr.cuts._shape", lambda *_: [0])
     engines = {"parakeet-v3": Parakeet(), "tiny": Whisper(), "small": Whisper()}
 
     def load(model):
@@ -92,7 +99,8 @@ def models(monkeypatch):
 def run(*voices, **options):
     """Each voice says six words. Returns them, the languages, the header's models and warnings."""
     recognizer = Recognizer(keyword_settings({"device": "cpu"} | options))
-    (found,) = recognizer.recognize([speech(*(p for voice in voices for p in ((voice, 6), 0.7)))])
+    samples = speech(*(part for voice in voices for part in ((voice, 6), 0.7)))
+    ((found,),) = recognizer.recognize([[samples]])
     texts = [word.letters for word in found.words]
     assert texts == [text for text in texts[::6] for _ in range(6)]
     used = [model.split()[0] for model in recognizer.describe([found]).split("), ")]
@@ -109,9 +117,8 @@ BOTH, ALONE = ["parakeet-v3", "small"], ["parakeet-v3"]
         ("jinx", "пропуск", {"ru"}, ALONE),
         ("boris", "something", {"ru", "en"}, ALONE),
         ("clara", "merhaba", {"ru", "tr"}, BOTH),
-        ("ghost", "тихо", {"ru"}, BOTH),
-        ("mumble", "невнятно", {"ru"}, BOTH),
-        ("poison", "шумно", {"ru"}, BOTH),
+        ("ghost", "тихо", {"ru"}, ALONE),
+        ("poison", "шумно", {"ru"}, ALONE),
     ],
 )
 def test_a_sentence_between_russian_ones(models, voice, word, languages, used):
@@ -119,8 +126,21 @@ def test_a_sentence_between_russian_ones(models, voice, word, languages, used):
     assert ("small" in models["loaded"]) == (used == BOTH)
 
 
-def test_parakeets_doubtful_phrase_stays_if_whisper_is_no_surer(models):
-    assert run("anna", "killer", "anna") == ("сегодня этого сегодня", {"ru"}, ALONE, [])
+def test_a_much_shorter_text_of_whispers_does_not_win(models):
+    found = run("anna", "killer", "anna")
+    assert found == ("сегодня verilebilir сегодня", {"ru"}, ALONE, ["foreign_speech"])
+
+
+def test_an_accent_is_not_a_language(models):
+    models["tiny"].identify = lambda clips: [{"zh": 0.95, "en": 0.02} for _ in clips]
+    assert run("boris", "boris") == ("something something", {"en"}, ALONE, [])
+    assert "small" not in models["loaded"]
+
+
+def test_channels_share_their_recordings_language(models):
+    channels = [speech(("anna", 12), 1), speech(5, ("ghost", 1), 1.5)]
+    ((_, reply),) = Recognizer(keyword_settings({"device": "cpu"})).recognize([channels])
+    assert ([word.letters for word in reply.words], reply.languages) == (["тихо"], {"ru": 1})
 
 
 def test_another_language_goes_to_whisper(models):
@@ -150,7 +170,7 @@ def test_only_what_is_needed_is_loaded(models, options, loaded):
 
 def test_a_named_model_is_never_replaced(models):
     found = run("anna", "jinx", "mumble", "ghost", "anna", model="parakeet-v3")
-    assert found == ("сегодня пропуск quietly сегодня", {"ru", "en"}, ALONE, ["missing_text"])
+    assert found == ("сегодня пропуск тихо сегодня", {"ru"}, ALONE, ["missing_text"])
     del models["parakeet-v3"]
     with pytest.raises(DownloadError):
         run("anna", model="parakeet-v3")
@@ -168,12 +188,13 @@ def test_without_parakeet_whisper_does_it_all_and_says_so(models):
 def test_without_whisper_a_gap_is_reported_and_another_language_is_an_error(models):
     del models["small"]
     assert run("anna", "mumble", "anna")[2:] == (ALONE, ["missing_text"])
+    assert run("anna", "clara", "anna")[2:] == (ALONE, ["foreign_speech"])
     with pytest.raises(DownloadError, match="small"):
         run("clara")
 
 
 def test_fetching_gets_every_model(models):
-    Recognizer(replace(keyword_settings({"device": "cpu"}), language="ru")).fetch_all()
+    Recognizer(keyword_settings({"device": "cpu"})).fetch_all()
     assert set(models["loaded"]) == {"parakeet-v3", "tiny", "small"}
 
 
@@ -189,4 +210,4 @@ def test_fetching_gets_every_model(models):
     ],
 )
 def test_text_in_another_language_or_script(text, language, foreign):
-    assert is_foreign(text, [language]) == foreign
+    assert is_foreign(text, language) == foreign

@@ -7,7 +7,6 @@ from tones import RATE, beeps, speech
 
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.gaps import find_all_speech
-from transcriber.asr.words import capitalized_after
 from transcriber.transcript import Word
 
 pytestmark = pytest.mark.usefixtures("fake_detector")
@@ -60,16 +59,3 @@ def test_steady_noise_is_not_even_tried():
     samples = between_loud_speech(np.zeros(16 * RATE)) + noise
     (clip,) = find_all_speech([samples], 1, Reader(4, 0))
     assert clip.speech_seconds < 4
-
-
-@pytest.mark.parametrize(
-    ("before", "word", "written"),
-    [
-        (" да.", " это", " Это"),
-        (" so,", " it", " it"),
-        (" so...", " it", " it"),
-        (" a.", " iOS", " iOS"),
-    ],
-)
-def test_a_clip_that_follows_a_full_stop_begins_with_a_capital(before, word, written):
-    assert capitalized_after(Word(before, 0, 1), Word(word, 1, 2)).text == written

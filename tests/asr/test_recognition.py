@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from tones import beeps, speech
 
 from transcriber.asr import checks, recognition
-from transcriber.asr.clips import pack, whole_clip
+from transcriber.asr.clips import whole_clip
+from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.results import run_engine
@@ -25,9 +26,8 @@ PHRASES = (("anna", 3), 0.6, ("boris", 3), 0.6) * 4
 
 def recognize(engine, samples, language=None):
     whole = whole_clip(samples, find_speech(samples, 1))
-    return recognition.collect(
-        *recognition.recognize(engine, [recognition.Speech(whole, language)]), {engine: ""}
-    )
+    results = recognition.recognize(engine, [recognition.Speech([whole], language)])
+    return recognition.collect(results, {engine: ""})
 
 
 def run(recognize_one, *parts, language=None):
@@ -65,9 +65,55 @@ def test_repair_gives_ordered_words_and_loses_no_text(tokens):
 @given(st.lists(st.tuples(st.floats(0, 20), st.floats(0.1, 10)), max_size=30))
 def test_clips_hold_all_the_speech_once_and_fit_the_window(lengths):
     edges = np.cumsum(lengths).reshape(-1, 2).tolist()
-    clips = pack(whole_clip(np.empty(16_000 * 1000, np.float16), [*map(tuple, edges)]), 30)
+    clips = cut(whole_clip(np.zeros(16_000 * 1000, np.float16), [*map(tuple, edges)]), 30, False)
     assert [list(s.speech) for clip in clips for s in clip.stretches] == edges
     assert all(clip.seconds <= 30 + 1e-6 for clip in clips)
+
+
+def clips_of(*parts, seconds=16, by_voice=True):
+    samples = speech(*parts)
+    clips = cut(whole_clip(samples, find_speech(samples, 1)), seconds, by_voice)
+    return ["".join(voice[0] for voice, _, _ in beeps(clip.samples())) for clip in clips]
+
+
+def test_clips_are_cut_where_the_voice_changes():
+    parts = ("anna", 4), 0.7, ("anna", 5), 0.3, ("mumble", 5), 0.7, ("mumble", 4)
+    assert clips_of(*parts) == ["a" * 9, "m" * 9]
+    assert clips_of(*parts, by_voice=False) == ["a" * 9 + "m" * 9]
+
+
+def test_one_voice_is_cut_at_its_longest_pause():
+    parts = ("anna", 9), 0.2, ("anna", 3), 0.8, ("anna", 7), 0.2, ("anna", 7)
+    assert clips_of(*parts, seconds=11) == ["a" * 12, "a" * 14]
+
+
+@pytest.mark.parametrize("number", [" $2,345,678", " 4539-1488-0343-6467"])
+def test_a_number_covers_its_pauses_and_its_spoken_tail(number):
+    calls = []
+
+    def hear(result, _):
+        first, *_, last = result.tokens
+        calls.append(result)
+        return EngineResult([Word(number, first.start, last.end - 1)], "en")
+
+    result = run(hear, ("anna", 5), 0.6, ("anna", 5), 0.6, ("anna", 5), language="en")
+    assert (join(result.words), result.warnings, len(calls)) == (number.strip(), [], 1)
+    assert result.words[0].start < 1
+
+
+@pytest.mark.parametrize(("score", "text"), [(-0.3, "Wow. So"), (0, "Wow. I like them a lot. So")])
+def test_an_unsure_sentence_without_time_of_its_own_is_not_written(score, text):
+    def hear(result, _):
+        start, end = result.tokens[0].start, result.tokens[-1].end
+        burst = [
+            Word(f" {word}", start + 0.6 + n / 25, start + 0.64 + n / 25, score)
+            for n, word in enumerate(["I", "like", "them", "a", "lot."])
+        ]
+        return EngineResult(
+            [Word(" Wow.", start, start + 0.6), *burst, Word(" So", start + 0.8, end)]
+        )
+
+    assert join(run(hear, ("anna", 3)).words) == text
 
 
 def test_very_quiet_speech_is_found():
@@ -144,7 +190,7 @@ def test_unlikely_text_in_a_guessed_language_gives_a_warning_and_no_words(
 
 def test_short_phrases_without_words_add_up_to_a_warning():
     samples, engine = speech(("mumble", 6)), Engine()
-    clips = pack(whole_clip(samples, [(0.5, 2), (2, 3.5)]), 2)
+    clips = cut(whole_clip(samples, [(0.5, 2), (2, 3.5)]), 2, False)
     found = recognition.collect(run_engine(engine, [(clip, "en") for clip in clips]), {})
     assert (len(clips), [w.kind for w in found.warnings]) == (2, ["missing_text"])
 

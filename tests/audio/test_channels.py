@@ -65,6 +65,17 @@ def test_dialogue_in_the_centre_is_not_drowned(tmp_path):
     assert beeps(decode(tmp_path / "a.wav").channels[0]) == beeps(ANNA)
 
 
+@pytest.mark.parametrize(
+    ("centre", "others", "expected"),
+    [(ANNA, NOISE * 3, ANNA), (ANNA, ANNA / 2, ANNA), (0 * ANNA, BORIS, BORIS)],
+    ids=["loud noise around it", "copies around it", "a silent centre"],
+)
+def test_the_centre_is_never_mixed(tmp_path, centre, others, expected):
+    channels = np.stack([others, others, centre, *[others] * 3], 1)
+    soundfile.write(tmp_path / "a.wav", channels, RATE, "FLOAT", format="WAVEX")
+    assert decode(tmp_path / "a.wav").channels[0] == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_title_stays_with_its_track(tmp_path):
     with av.open(str(tmp_path / "a.mka"), "w") as container:
         streams = [container.add_stream("flac", rate=RATE, layout="mono") for _ in range(3)]

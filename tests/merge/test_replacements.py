@@ -36,3 +36,8 @@ def test_replacements_are_whole_and_keep_their_times(heard, table, meant):
     after = replace_phrases(before, table)
     assert join(after) == meant
     assert (after[0].start, after[-1].end) == (before[0].start, before[-1].end)
+
+
+@pytest.mark.parametrize(("language", "meant"), [("tr", "İyi. İki"), ("en", "Iyi. Iki")])
+def test_a_turkish_i_keeps_its_dot(language, meant):
+    assert join(replace_phrases(say("Şey, iyi. Bir"), {"şey": "", "bir": "iki"}, language)) == meant

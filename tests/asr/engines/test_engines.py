@@ -107,7 +107,7 @@ def assert_contract(engine, passage):
     samples = np.concatenate(
         [np.zeros(40 * RATE), np.tile(np.pad(passage, (0, 3 * RATE)), repeats)]
     )
-    (result,) = engine.recognize([samples])
+    ((result,),) = engine.recognize([[samples]])
     words = result.words
     assert all(40 <= word.start < word.end <= len(samples) / RATE for word in words)
     assert all(a.end <= b.start for a, b in pairwise(words))
@@ -142,7 +142,7 @@ def test_an_export_without_word_times_is_refused_only_for_speakers(
     tmp_path, monkeypatch, fake_detector
 ):
     folder = fake_export(tmp_path, monkeypatch)
-    assert join(load(model=folder).recognize([speech(("anna", 2))])[0].words) == "hi hi"
+    assert join(load(model=folder).recognize([[speech(("anna", 2))]])[0][0].words) == "hi hi"
     with pytest.raises(ModelError, match="no word times"):
         Transcriber(model=folder, diarize=True)
 

@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 import tiny_models
 from scipy.special import log_softmax
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers
 
+from transcriber.asr.engines.parakeet import language_bias
 from transcriber.asr.engines.parakeet.decoding import Decoder
+from transcriber.asr.engines.parakeet.replies import with_native_replies
+from transcriber.asr.engines.parakeet.spelling import spelt
 from transcriber.asr.engines.registry import choose_model
 from transcriber.settings import keyword_settings
 
@@ -34,8 +37,8 @@ def test_the_graphs_compute_what_transformers_does(checkpoint, precision, tolera
     )
     frames, decoder = engine.encode(samples), engine.decoder
     assert frames[:, :4] == pytest.approx(np.array(REFERENCE["frames"]), abs=tolerance)
-    states = decoder.initial_state[None]
-    for token, logits in zip([decoder.blank, *tokens], REFERENCE["logits"], strict=True):
+    states = decoder.model.initial_state[None]
+    for token, logits in zip([decoder.model.blank, *tokens], REFERENCE["logits"], strict=True):
         inputs = {"frames": frames[5:6], "tokens": np.int64([token]), "states": states}
         scores, durations, states = decoder.session.run(None, inputs)
         assert scores[0] == pytest.approx(log_softmax(logits[:-5]), abs=tolerance)
@@ -50,21 +53,106 @@ def test_a_clip_gets_the_same_tokens_alone_and_in_a_batch(checkpoint):
     assert together[1].tokens[-1].start > 28
 
 
-def decode(checkpoint, script, terms=()):
-    """Each frame of `script` gives some tokens their log probabilities; "" is the blank."""
-    tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
-    config = json.loads((checkpoint / "config.json").read_bytes())
-    frames = np.full((len(script), config["vocab_size"]), -30, np.float32)
-    for frame, scores in zip(frames, script, strict=True):
-        for text, score in scores.items():
-            frame[tokenizer.token_to_id(text) if text else -1] = score
-    session = SimpleNamespace(
-        get_inputs=lambda: [SimpleNamespace(shape=[1, 1])] * 3,
-        run=lambda _, x: (x["frames"], np.eye(5)[[1] * len(x["frames"])], x["states"]),
-    )
-    decoder = Decoder(session, config, tokenizer, terms)
-    text = "".join(decoder.texts[token.id] for token in decoder.decode([frames], True)[0])
-    return text.replace("▁", " ").strip(), decoder.ignored_terms
+LETTERS = "abcdefghijklmnopqrstuvwxyzDСемнадΟοδό"
+TEXTS = ["<unk>", ".", ",", "▁", *LETTERS, *(f"▁{letter}" for letter in "abcdtDСдΟ"), "<blank>"]
+
+
+@pytest.fixture(autouse=True)
+def token_table(monkeypatch, tmp_path):
+    """The word "a" is common in English, and only English words begin with "t"."""
+
+    def frequencies(words, rare=()):
+        anywhere = [1e-7 if text in rare else 0.01 for text in TEXTS]
+        return language_bias.Frequencies([0.01 * (text in words) for text in TEXTS], anywhere)
+
+    monkeypatch.setattr(language_bias, "TABLE", tmp_path / "table.npz")
+    others = dict.fromkeys(("de", "ru", "el"), frequencies([], ["▁t"]))
+    language_bias.save_table(TEXTS, {"en": frequencies(["▁a"]), **others})
+
+
+def decode(script, terms=(), language=None):
+    """Each frame of `script` gives some tokens their log probabilities; "" is the blank.
+
+    A key may be a pair, for a token that has that probability only after another.
+    """
+    merges = [("▁", text[1]) for text in TEXTS if text[0] == "▁" and text[1:]]
+    ids = {text: index for index, text in enumerate(TEXTS)}
+    tokenizer = Tokenizer(models.BPE(ids, merges, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+
+    def step(_, inputs):
+        scores = np.full((len(inputs["frames"]), len(TEXTS)), -30, np.float32)
+        for row, frame, last in zip(scores, inputs["frames"], inputs["tokens"], strict=True):
+            for key, score in script[frame].items():
+                before, text = key if isinstance(key, tuple) else (TEXTS[last], key)
+                if before == TEXTS[last]:
+                    row[ids[text or "<blank>"]] = score
+        return scores, 9 * np.eye(5)[[1] * len(scores)], inputs["states"]
+
+    session = SimpleNamespace(get_inputs=lambda: [SimpleNamespace(shape=[1, 1])] * 3, run=step)
+    config = {"blank_token_id": len(TEXTS) - 1, "durations": range(5), "max_symbols_per_step": 10}
+    decoder, frames = Decoder(session, config, tokenizer, terms), [np.arange(len(script))]
+    found = decoder.decode(frames, [decoder.bias.penalties(language)], True)
+    (tokens,) = with_native_replies(decoder, found, frames, [language])
+    return "".join(spelt([token.text for token in tokens])).strip(), decoder.ignored_terms
+
+
+def sure(text):
+    return [{token: 0} for token in text.split()]
+
+
+def test_a_word_that_is_hard_to_hear_is_not_skipped():
+    assert decode([{"▁b": 0}, {"": -0.4, "▁c": -1.1}, {"": 0, "▁d": -4}])[0] == "b c"
+
+
+def test_the_beam_recovers_from_a_wrong_first_token():
+    assert decode([{"▁b": -0.5, "▁c": -1}, {("▁b", "a"): -3, ("▁c", "o"): 0}])[0] == "co"
+
+
+@pytest.mark.parametrize(
+    ("language", "terms", "text"),
+    [(None, [], "b a b"), ("en", [], "b a b"), ("de", [], "b d b"), ("de", ["a b"], "b a b")],
+)
+def test_a_common_english_word_gives_way_unless_it_is_a_term(language, terms, text):
+    script = [{"▁b": 0}, {"▁a": 0, "▁d": -3, "": -2}, {"▁b": 0}]
+    assert decode(script, terms, language)[0] == text
+
+
+def test_jargon_in_another_script_stays():
+    script = [*sure("▁д а"), {"▁t": -0.5, "▁д": -1}, {"o": -0.5, "а": -1}, *sure("▁д а")]
+    assert decode(script, language="ru")[0] == "да to да"
+
+
+@pytest.mark.parametrize(("terms", "text"), [([], "да."), (["do"], "do.")])
+def test_a_short_reply_is_written_in_the_languages_script(terms, text):
+    script = [{"▁d": 0, "▁д": -12}, {"o": 0, "а": -12}, {".": 0}]
+    assert decode(script, terms, "ru")[0] == text
+
+
+@pytest.mark.parametrize(
+    ("tokens", "text"),
+    [
+        ("▁вс <unk> ▁ещ <unk> .", " всё ещё."),
+        ("▁ <unk> жик ▁и ▁ <unk> лка . ▁ <unk> ж", " Ёжик и ёлка. Ёж"),
+        ("▁τη <unk> ▁τάξη <unk> .", " της τάξης."),
+        ("▁ <unk> Мир <unk> ▁a <unk> b <|en|>", " Мир ab"),
+    ],
+)
+def test_the_letters_that_the_tokenizer_lacks_are_written(tokens, text):
+    assert "".join(spelt(tokens.split())) == text
+
+
+def test_a_final_sigma_that_the_model_half_hears_is_written():
+    script = [*sure("▁Ο δ ό"), {"": 0, "<unk>": -3}, *sure("▁Ο ο"), {"": 0, "<unk>": -9}]
+    assert decode(script, language="el")[0] == "Οδός Οο"
+
+
+@pytest.mark.parametrize(
+    ("term", "heard"),
+    [("Семён", "▁С е м е н"), ("Семён", "▁С е м <unk> н"), ("Οδός", "▁Ο δ ό <unk>")],
+)
+def test_a_term_keeps_its_own_letters(term, heard):
+    assert decode(sure(heard), [term]) == (term, [])
 
 
 def task(cost):
@@ -94,9 +182,9 @@ def task(cost):
         "phrase",
     ],
 )
-def test_a_term_replaces_only_what_sounds_like_it(checkpoint, script, terms, text):
-    assert decode(checkpoint, script, terms) == (text, [])
+def test_a_term_replaces_only_what_sounds_like_it(script, terms, text):
+    assert decode(script, terms) == (text, [])
 
 
-def test_a_term_that_the_model_cannot_spell_is_reported(checkpoint):
-    assert decode(checkpoint, task(2), ["東京", "Dask"]) == ("a Dask", ["東京"])
+def test_a_term_that_the_model_cannot_spell_is_reported():
+    assert decode(task(2), ["東京", "Dask"]) == ("a Dask", ["東京"])

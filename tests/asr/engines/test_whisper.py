@@ -111,6 +111,21 @@ def test_each_clip_keeps_its_own_audio_as_others_finish():
     assert decoded[3].frames == [0, 10, 20, 30, 40]
 
 
+def test_whisper_never_writes_a_suppressed_token(checkpoint, monkeypatch):
+    engine = load(checkpoint)
+    (bracket,), (letter,) = engine.tokenizer.encode("["), engine.tokenizer.encode("a")
+    run = engine.runner._run
+
+    def favouring_brackets(*inputs):
+        scores, attention = run(*inputs)
+        scores[:, [bracket, letter]] = 99, 98
+        return scores, attention
+
+    monkeypatch.setattr(engine.runner, "_run", favouring_brackets)
+    (result,) = engine.recognize([np.zeros(1600, np.float32)], ["en"], True)
+    assert {token.text for token in result.tokens} == {"a"}
+
+
 def test_a_token_starts_where_its_attention_does():
     attention = np.full((3, 2, 20), 0.01)
     attention[0, :, :4] = attention[1, :, 4:13] = attention[2, :, 13:] = 1

@@ -16,9 +16,9 @@ _NUMBER_SENTENCES = [
     ("ru", "Цена составляет {} рублей за весь год.", "Мой номер {}. Спасибо."),
     ("de", "Das kostet {} Euro für das ganze Jahr.", "Meine Nummer ist {}. Vielen Dank."),
 ]
-# Those of the corpus that Whisper `small` can name in two sentences.
+# Those of the corpus that either model can name in two sentences. Basque and Mongolian are not.
 LANGUAGES = (
-    "ar ca cs cy de el es et eu fa fi fr hi hu id it ja ka lt lv mn mt nl pa-IN pl pt ro ru sl "
+    "ar ca cs cy de el es et fa fi fr hi hu id it ja ka lt lv mt nl pa-IN pl pt ro ru sl "
     "sv-SE ta th tr vi zh-CN zh-HK zh-TW"
 )
 
