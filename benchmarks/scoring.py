@@ -107,12 +107,12 @@ def places(recording: Path, words: Sequence[Word]) -> list[Place]:
     lines = [[word for word in line if word.letters] for line in lines]
     truth = [(w, w is line[-1] or ends_sentence(w)) for line in lines for w in line]
     is_cased = any(word.text[0].isupper() for word, _ in truth)
-    keys = (
+    expected, got = (
         " ".join(word.letters.replace("ё", "е") or "_" for word in own)
         for own in ([word for word, _ in truth], words)
     )
     found = []
-    for chunk in jiwer.process_words(*keys).alignments[0]:
+    for chunk in jiwer.process_words(expected, got).alignments[0]:
         for step in (
             range(1, chunk.ref_end_idx - chunk.ref_start_idx) if chunk.type == "equal" else ()
         ):

@@ -32,7 +32,7 @@ def _frequencies(tokenizer: Tokenizer, language: str, texts: list[str]) -> Frequ
 def token_frequencies(bench: Bench) -> None:
     folder = choose_model("parakeet-v3", keyword_settings({"device": "cpu"})).fetch()
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    texts = [tokenizer.id_to_token(index) for index in range(tokenizer.get_vocab_size())]
+    texts = [tokenizer.id_to_token(index) or "" for index in range(tokenizer.get_vocab_size())]
     frequencies = {
         code: _frequencies(tokenizer, _LISTS.get(code, code), texts)
         for code in sorted(PARAKEET_LANGUAGES)

@@ -25,7 +25,7 @@ VOICES = {
     "jinx": ("ru", "пропуск", "пропуск", -0.1),  # it skips this voice unless it is alone
     "mumble": ("ru", "невнятно", None, 0),
     "poison": ("ru", "шумно", "шумна", -2),  # it is unsure of this voice unless it is alone
-    "killer": ("tr", "ve", "verilebilir", -6),  # Whisper writes far less than Parakeet
+    "killer": ("tr", "ve", "verilebilir", -4),  # Whisper writes far less than Parakeet
 }
 
 
@@ -70,12 +70,13 @@ class Whisper(Parakeet):
     def recognize(self, clips, languages, use_vocabulary):
         def read(clip, asked, probabilities):
             language = asked or max(probabilities, key=probabilities.get)
+            in_parts = dict.fromkeys(probabilities, 1.0)
 
             def choose(voice):
                 right = VOICES[voice][0] == language
                 return (VOICES[voice][1], -0.2) if right else ("translated", -3)
 
-            return EngineResult(words(clip, choose), language, {} if asked else probabilities)
+            return EngineResult(words(clip, choose), language, {} if asked else in_parts)
 
         return list(map(read, clips, languages, self.identify(clips)))
 
@@ -127,8 +128,8 @@ def test_a_sentence_between_russian_ones(models, voice, word, languages, used):
 
 
 def test_a_much_shorter_text_of_whispers_does_not_win(models):
-    found = run("anna", "killer", "anna")
-    assert found == ("сегодня verilebilir сегодня", {"ru"}, ALONE, ["foreign_speech"])
+    text, *rest = run(*["anna"] * 8, "killer", "anna")
+    assert (text.split()[8], *rest) == ("verilebilir", {"ru"}, ALONE, ["foreign_speech"])
 
 
 def test_an_accent_is_not_a_language(models):

@@ -121,7 +121,7 @@ def test_very_quiet_speech_is_found():
 
 
 def test_a_dropped_ending_is_retried():
-    result = run(lambda result, _: EngineResult(result.tokens[:7], "en"), *PHRASES)
+    result = run(lambda result, _: EngineResult(result.tokens[:9], "en"), *PHRASES)
     assert [w.start for w in result.words] == pytest.approx(
         [b[1] for b in beeps(speech(*PHRASES))], abs=0.05
     )

@@ -40,18 +40,18 @@ class AutoRecognizer:
             if (language := main.get(one, one.language)) != OTHER
             for clip in own
         ]
-        phrases = self._with_foreign_phrases(self._read(requests), recordings)
+        phrases = self._read(requests)
         others = [one for one, language in main.items() if language == OTHER]
         if others and (whisper := self.load_whisper(True)):
             phrases += self._back_to_parakeet(recognize(whisper, others))
-        return phrases
+        return self._with_foreign_phrases(phrases, recordings)
 
     def _cut(self, speech: Clip) -> list[Clip]:
         return cut(speech, self.parakeet.clip_seconds, by_voice=True)
 
-    def _read(self, requests: Sequence[Request], may_change: bool = True) -> list[ClipResult]:
+    def _read(self, requests: Sequence[Request]) -> list[ClipResult]:
         """Parakeet's phrases. First a whole clip, and then a phrase, may change its language."""
-        settle = self._in_own_language if may_change else list
+        settle = self._in_own_language
         clips: list[list[ClipResult]] = []
         for first in range(0, len(requests), size := self.parakeet.batch_size):
             progress.report("recognising", first / len(requests))
@@ -87,13 +87,15 @@ class AutoRecognizer:
 
     def _back_to_parakeet(self, results: Sequence[ClipResult]) -> list[ClipResult]:
         """Wherever Whisper hears one of Parakeet's languages, Parakeet makes fewer errors."""
-        kept, requests = list[ClipResult](), list[Request]()
+        kept, requests = list[ClipResult](), list[tuple[Clip, str]]()
         for (language, _), run in groupby(results, lambda r: (r.language, id(r.clip.recording))):
             if language in PARAKEET_LANGUAGES:
                 requests += [(clip, language) for clip in self._cut(joined([r.clip for r in run]))]
             else:
                 kept += run
-        return kept + self._read(requests, may_change=False)
+        for clip, code in requests:
+            self.chooser.add(clip, code)
+        return kept + self._read(requests)
 
 
 def _chosen(phrase: ClipResult, by_whisper: list[ClipResult]) -> list[ClipResult]:

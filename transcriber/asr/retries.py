@@ -19,7 +19,7 @@ from transcriber.transcript import Word
 # Tuned values.
 UNSURE = 0.2  # uncertainty from which Parakeet's text for a bit of sound alone is mostly invented
 _PHRASE_PAUSE = 0.5  # seconds
-_DEPTH = 2  # retries of a retry
+_DEPTH = 3  # retries of a retry
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,19 @@ class Retries:
         self, engine: Engine, clips: Sequence[list[ClipResult]], depth: int = _DEPTH
     ) -> list[list[ClipResult]]:
         """Each clip's phrases, with the faulty ones replaced where a retry does better."""
-        parts = {
-            phrase: [phrase.clip] if len(phrases) > 1 else [*phrase.clip.halves()]
-            for phrases in clips
-            for phrase in phrases
-            if depth and self._is_faulty(phrase)
-            if len(phrases) > 1 or len(phrase.clip.stretches) > 1  # the same clip gives the same
-        }
+        # If one new cut did not help, the vocabulary itself may be what leads the model astray.
+        use_vocabulary, is_first_without = depth == _DEPTH, depth == _DEPTH - 1
+        parts: dict[ClipResult, Sequence[Clip]] = {}
+        for phrases in clips if depth else ():
+            for phrase in filter(self._is_faulty, phrases):
+                if len(phrases) == 1 and len(phrase.clip.stretches) > 1:
+                    parts[phrase] = phrase.clip.halves()
+                elif len(phrases) > 1 or (phrase.loops and is_first_without):  # or nothing is new
+                    parts[phrase] = [phrase.clip]
         if not parts:
             return list(clips)
         requests = [(part, phrase.language) for phrase, own in parts.items() for part in own]
-        # If one new cut did not help, the vocabulary itself may be what leads the model astray.
-        results = run_engine(engine, requests, use_vocabulary=depth == _DEPTH)
+        results = run_engine(engine, requests, use_vocabulary=use_vocabulary)
         again = iter(self.run(engine, [*map(self.phrases, results)], depth - 1))
         found = {old: [new for _ in own for new in next(again)] for old, own in parts.items()}
         for gap in (old for old in found if not old.words):  # its sure phrases are better than none

@@ -65,7 +65,7 @@ def decode(path: Path, split_channels: bool | None = None) -> Audio:
         offset = timeline.next_part
     if not tracks.channels and (damage or not timeline.tracks):
         raise RecordingError("none of its audio can be decoded")
-    groups, owners, centres = [], [], []
+    groups, owners, centres = list[list[Samples]](), [], []
     for track, channels in tracks.finish().items():
         if track in tracks.surround:
             centres.append(len(groups))

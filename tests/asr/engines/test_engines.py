@@ -119,7 +119,7 @@ def assert_contract(engine, passage):
 def test_word_contract(fake):
     engine, word = fake
     for words in assert_contract(engine, speech(("anna", 4), 1, ("boris", 3))):
-        assert join(words).split() == [word] * 7
+        assert [one.letters for one in words] == [word.rstrip(",")] * 7
 
 
 @pytest.mark.models

@@ -25,6 +25,7 @@ OTHER = "other"  # a language that is not Parakeet's, or that only Whisper can t
 _SAMPLE = 4  # clips that name a recording's main language
 _DOUBT = 0.1  # uncertainty from which a text may be in the wrong language
 _SHORTEST_SENTENCE = 1.5  # seconds of speech; less tells too little to change the language
+_LEAST_WORDS = 4  # different ones, of a sentence that brings in a language
 _UNLIKE = 0.1  # probability under which speech does not sound like the language that it was held to
 _LIKELY = 0.5  # probability from which it sounds like another
 _NO_ACCENT = 0.01  # probability of the main language under which that is no mere accent
@@ -56,6 +57,11 @@ class LanguageChooser:
         """The languages of the clip's recording so far, the main one first."""
         return self._spoken.get(id(clip.recording), [])
 
+    def add(self, clip: Clip, language: str) -> None:
+        """Note that a language is spoken in the clip's recording."""
+        if language not in (spoken := self._spoken.setdefault(id(clip.recording), [])):
+            spoken.append(language)
+
     def main_languages(self, recordings: Sequence[Sequence[Clip]]) -> list[str | None]:
         """The language of most of each recording. It is None only without `identify`."""
         progress.report("naming the language", 0)
@@ -83,7 +89,7 @@ class LanguageChooser:
             likeliest = max(heard, key=heard.__getitem__)
             if reading.odds > 0:
                 changes[result] = reading.language
-                spoken += {reading.language} - {*spoken}
+                self.add(result.clip, reading.language)
             elif heard[likeliest] > _LIKELY and likeliest in spoken:
                 changes[result] = likeliest
             elif heard[likeliest] > _LIKELY and heard.get(spoken[0], 0) < _NO_ACCENT:
@@ -129,6 +135,7 @@ def _is_doubtful(result: ClipResult) -> bool:
 def _reading(result: ClipResult, heard: Probabilities, spoken: Sequence[str]) -> _Reading:
     seconds = result.clip.speech_seconds
     against = -_PRIOR * min(1, _SHORT_SENTENCE / seconds) if spoken else 0
+    is_sentence = len({word.letters for word in result.words}) >= _LEAST_WORDS
     odds = {
         code: _BIAS
         + _SOUND * log(heard.get(code, 0) + 1e-3)
@@ -136,6 +143,7 @@ def _reading(result: ClipResult, heard: Probabilities, spoken: Sequence[str]) ->
         + _SPELLING * lead / len(result.text)
         + (_PRIOR if code in spoken else against)
         for code, lead in plausible_languages(result.text).items()
+        if is_sentence or not spoken or code in spoken
     }
     language = max(odds, key=odds.__getitem__, default=OTHER)
     return _Reading(seconds, heard, language, odds.get(language, -1))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.search import Token
+from transcriber.asr.languages.spelling import script_of
 from transcriber.models.graph import Array
 from transcriber.sentences import FINAL_MARKS
 
@@ -15,6 +16,7 @@ from transcriber.sentences import FINAL_MARKS
 _LONGEST_REPLY = 2  # words
 _FOREIGN = 1.0  # mean log odds of its letters' tokens against the language
 _STRICTNESS = 20  # times those odds, as penalties
+_MARKS = f"{FINAL_MARKS},"
 _LEAD = 2  # frames before its first token
 
 
@@ -29,8 +31,8 @@ def with_native_replies(
     replies = [
         (clip, span)
         for clip, tokens in enumerate(decoded)
-        for span in _sentences(tokens)
-        if _is_foreign_reply(tokens[span], decoder.bias.letters, odds[languages[clip]])
+        for span in _replies(tokens, script_of(languages[clip] or "en") == "LATIN")
+        if _is_foreign(tokens[span], decoder.bias.letters, odds[languages[clip]])
     ]
     spans = [_own_frames(decoded[clip], span) for clip, span in replies]
     again = decoder.decode(
@@ -42,26 +44,39 @@ def with_native_replies(
     for (clip, span), own, tokens in reversed([*zip(replies, spans, again, strict=True)]):
         if tokens and tokens[0].text.startswith("▁"):
             moved = [token._replace(start=token.start + own.start) for token in tokens]
-            has_mark = moved[-1].text in FINAL_MARKS
-            old_mark = [
-                t for t in mended[clip][span][-1:] if t.text in FINAL_MARKS and not has_mark
-            ]
-            mended[clip][span] = moved + old_mark
+            old = mended[clip][span]
+            words = moved[:-1] if moved[-1].text in _MARKS else moved
+            if old[0].text.islower() and span.start:  # decoded alone, it begins with a capital
+                words = [token._replace(text=token.text.lower()) for token in words]
+            mended[clip][span] = words + [token for token in old[-1:] if token.text in _MARKS]
     return mended
 
 
-def _sentences(tokens: Sequence[Token]) -> Iterator[slice]:
-    first = 0
-    for end, token in enumerate(tokens, 1):
-        if end == len(tokens) or (token.text in FINAL_MARKS and tokens[end].text.startswith("▁")):
+def _replies(tokens: Sequence[Token], is_latin: bool) -> Iterator[slice]:
+    """Short sentences, and a small word between commas. Beside another script that is jargon."""
+    for sentence in _parts(tokens, slice(0, len(tokens)), FINAL_MARKS):
+        parts = list(_parts(tokens, sentence, ","))
+        small = [p for p in parts if _words(tokens[p]) == 1 and tokens[p.start].text.islower()]
+        if is_latin and small:
+            yield from small
+        elif _words(tokens[sentence]) <= _LONGEST_REPLY:
+            yield sentence
+
+
+def _parts(tokens: Sequence[Token], span: slice, marks: str) -> Iterator[slice]:
+    first = span.start
+    for end in range(span.start + 1, span.stop + 1):
+        if end == span.stop or (tokens[end - 1].text in marks and tokens[end].text[0] == "▁"):
             yield slice(first, end)
             first = end
 
 
-def _is_foreign_reply(tokens: Sequence[Token], letters: Array, odds: Array) -> bool:
-    if sum(t.text.startswith("▁") for t in tokens) > _LONGEST_REPLY or any(
-        t.in_term for t in tokens
-    ):
+def _words(tokens: Sequence[Token]) -> int:
+    return sum(token.text[0] == "▁" for token in tokens)
+
+
+def _is_foreign(tokens: Sequence[Token], letters: Array, odds: Array) -> bool:
+    if any(token.in_term for token in tokens):
         return False
     own = [token.id for token in tokens if letters[token.id]]
     return bool(own) and odds[own].mean() >= _FOREIGN
