@@ -16,6 +16,7 @@ from transcriber.transcript import Word
 
 pytestmark = pytest.mark.usefixtures("fake_detector")
 
+LEAST_WORDS = "transcriber.asr.languages.chooser._LEAST_WORDS"
 # voice: its language, the word that it says, and Parakeet's word for it with its log probability
 VOICES = {
     "anna": ("ru", "сегодня", "сегодня", -0.05),
@@ -83,6 +84,7 @@ class Whisper(Parakeet):
 
 @pytest.fixture(params=["one clip", "a clip for each voice"])
 def models(request, monkeypatch):
+    monkeypatch.setattr(LEAST_WORDS, 1)  # each voice has only one word
     if request.param == "one clip":
         monkeypatch.setattr("transcriber.asr.cuts._shape", lambda *_: [0])
     engines = {"parakeet-v3": Parakeet(), "tiny": Whisper(), "small": Whisper()}
@@ -130,6 +132,11 @@ def test_a_sentence_between_russian_ones(models, voice, word, languages, used):
 def test_a_much_shorter_text_of_whispers_does_not_win(models):
     text, *rest = run(*["anna"] * 8, "killer", "anna")
     assert (text.split()[8], *rest) == ("verilebilir", {"ru"}, ALONE, ["foreign_speech"])
+
+
+def test_one_word_over_and_over_brings_in_no_language(models, monkeypatch):
+    monkeypatch.setattr(LEAST_WORDS, 2)
+    assert run("anna", "boris", "anna")[1] == {"ru"}
 
 
 def test_an_accent_is_not_a_language(models):
