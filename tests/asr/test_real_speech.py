@@ -51,7 +51,9 @@ def test_a_recording_may_use_both_models(auto, corpus, tmp_path):
     transcript = auto.transcribe(tmp_path / "a.wav")
     assert set(transcript.languages) == {"ru", "ja"}
     assert re.fullmatch(r"parakeet-v3 .*, small .*", transcript.model)
-    assert "ごはんを食べないで" in join(word for word in transcript.words if 30 < word.start < 43)
+    assert "を食べないで家を出ました" in join(
+        word for word in transcript.words if 30 < word.start < 43
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from transcriber.transcript import Word
 # Tuned values.
 UNSURE = 0.2  # uncertainty from which Parakeet's text for a bit of sound alone is mostly invented
 _PHRASE_PAUSE = 0.5  # seconds
+_LONG_GAP = 1.5  # seconds of speech
 _DEPTH = 3  # retries of a retry
 
 
@@ -64,16 +65,23 @@ class Retries:
         again = iter(self.run(engine, [*map(self.phrases, results)], depth - 1))
         found = {old: [new for _ in own for new in next(again)] for old, own in parts.items()}
         for gap in (old for old in found if not old.words):  # its sure phrases are better than none
-            found[gap] = [p if p.uncertainty < self.unsure else p.emptied() for p in found[gap]]
+            found[gap] = [
+                p if p.uncertainty < self._limit(gap) else p.emptied() for p in found[gap]
+            ]
         better = {old: new for old, new in found.items() if self.improves(old, new)}
         return [[new for old in phrases for new in better.get(old, [old])] for phrases in clips]
 
     def improves(self, old: ClipResult, new: Sequence[ClipResult]) -> bool:
         """Whether another reading of a phrase should replace it."""
-        if any(result.loops for result in new) or uncertainty(new) >= self.unsure:
+        if any(result.loops for result in new) or uncertainty(new) >= self._limit(old):
             return False
         kept, words = checks.without_repeats(old.words), [w for one in new for w in one.words]
         return 2 * _length(words) > _length(kept)
+
+    def _limit(self, old: ClipResult) -> float:
+        """The most uncertainty of a retry's text. A long gap is seldom mere noise."""
+        is_long_gap = not old.words and old.clip.speech_seconds >= _LONG_GAP
+        return self.unsure * (2 if is_long_gap else 1)
 
     def _is_faulty(self, phrase: ClipResult) -> bool:
         is_music = phrase.raw.not_speech and not phrase.language  # it would get text in the end

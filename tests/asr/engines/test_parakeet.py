@@ -12,6 +12,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from transcriber.asr.engines.parakeet import language_bias
 from transcriber.asr.engines.parakeet.decoding import Decoder
+from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.spelling import spelt
 from transcriber.asr.engines.registry import choose_model
@@ -94,6 +95,8 @@ def decode(script, terms=(), language=None):
     decoder, frames = Decoder(session, config, tokenizer, terms), [np.arange(len(script))]
     found = decoder.decode(frames, [decoder.bias.penalties(language)], True)
     (tokens,) = with_native_replies(decoder, found, frames, [language])
+    if language == "el":
+        tokens = with_final_sigmas(decoder, tokens, frames[0])
     return "".join(spelt([token.text for token in tokens])).strip(), decoder.ignored_terms
 
 
@@ -143,7 +146,7 @@ def test_the_letters_that_the_tokenizer_lacks_are_written(tokens, text):
 
 
 def test_a_final_sigma_that_the_model_half_hears_is_written():
-    script = [*sure("▁Ο δ ό"), {"": 0, "<unk>": -3}, *sure("▁Ο ο"), {"": 0, "<unk>": -9}]
+    script = [*sure("▁Ο δ ό"), {"": 0, "<unk>": -3}, *sure("▁Ο ο"), {"": 0, "<unk>": -20}]
     assert decode(script, language="el")[0] == "Οδός Οο"
 
 

@@ -13,6 +13,7 @@ from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.features import HOP, LogMel
+from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.search import Token
 from transcriber.asr.engines.parakeet.spelling import spelt
@@ -94,7 +95,11 @@ class Parakeet:
                     self._recent.append((keys[index], known[keys[index]]))
             frames, codes = [known[keys[i]] for i in share], [languages[i] for i in share]
             decoded = self.decoder.decode(frames, [penalties[c] for c in codes], use_vocabulary)
-            return [*map(_result, with_native_replies(self.decoder, decoded, frames, codes), codes)]
+            decoded = with_native_replies(self.decoder, decoded, frames, codes)
+            return [
+                _result(with_final_sigmas(self.decoder, *own) if code == "el" else own[0], code)
+                for code, own in zip(codes, zip(decoded, frames, strict=True), strict=True)
+            ]
 
         work = [
             len(clip) * (_DECODING_SHARE if key in known else 1)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from transcriber.asr.engines.base import is_special
-from transcriber.asr.engines.parakeet.spelling import UNKNOWN
 from transcriber.asr.languages.spelling import script_of, scripts_in
 from transcriber.models.graph import Array
 
@@ -24,8 +23,6 @@ _LEAST_STORED = 1e-7
 _RARE_WORD, _RARE_PART = 1e-4, 1e-5  # frequencies under which the odds are not trusted
 _FREE_ODDS, _MOST_ODDS = 1.0, 4.0  # log odds against the language
 _WORD_GAIN, _PART_GAIN = 2.0, 1.0
-# The model learnt Greek both with its final ς as <unk> and without it.
-_FINAL_SIGMA_BONUS = 5.0
 
 
 class Frequencies(NamedTuple):
@@ -78,8 +75,6 @@ class LanguageBias:
         english, own = self._table["en"].as_word, self._table[language].as_word
         penalties[self._is_other_script(language)] = 0
         penalties += _WORD_GAIN * _odds(english, own, _RARE_WORD)
-        if language == "el":
-            penalties[self._texts.index(UNKNOWN)] = -_FINAL_SIGMA_BONUS
         return penalties
 
     def _is_other_script(self, language: str) -> Array:
