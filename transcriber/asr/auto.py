@@ -51,15 +51,14 @@ class AutoRecognizer:
 
     def _read(self, requests: Sequence[Request]) -> list[ClipResult]:
         """Parakeet's phrases. First a whole clip, and then a phrase, may change its language."""
-        settle = self._in_own_language
         clips: list[list[ClipResult]] = []
         for first in range(0, len(requests), size := self.parakeet.batch_size):
             progress.report("recognising", first / len(requests))
-            results = settle(run_engine(self.parakeet, requests[first : first + size], None))
+            results = run_engine(self.parakeet, requests[first : first + size], None)
+            results = self._in_own_language(results)
             clips += [[r] if r.sounds_foreign else PARAKEET_RETRIES.phrases(r) for r in results]
-        return settle(
-            [p for phrases in PARAKEET_RETRIES.run(self.parakeet, clips) for p in phrases]
-        )
+        retried = PARAKEET_RETRIES.run(self.parakeet, clips)
+        return self._in_own_language([phrase for phrases in retried for phrase in phrases])
 
     def _in_own_language(self, results: list[ClipResult]) -> list[ClipResult]:
         changes = self.chooser.changes([r for r in results if not r.sounds_foreign])

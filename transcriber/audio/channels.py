@@ -70,10 +70,7 @@ def arrange(
     channels, share = [found[index].samples for index in kept], 0 if split else _TRACK_SHARE
     if not alone and (split is False or not _are_separate(powers[kept], margin, share)):
         return [replace(found[kept[0]], track=None) if len(kept) == 1 else _mixed(None, channels)]
-    powers = powers[kept]
-    for place, index in enumerate(kept):
-        if index not in alone:
-            _mute_crosstalk(channels[place], place, powers, margin)
+    _mute_crosstalk(channels, powers[kept], margin, [kept.index(index) for index in alone])
     return [found[index] for index in kept]
 
 
@@ -158,12 +155,17 @@ def _distinct(powers: Powers, margin: float, always: Collection[int] = ()) -> li
     return kept
 
 
-def _mute_crosstalk(channel: Samples, index: int, powers: Powers, margin: float) -> None:
+def _mute_crosstalk(
+    channels: list[Samples], powers: Powers, margin: float, spared: Collection[int]
+) -> None:
     """Lower a channel to its noise floor where it only carries what another has louder."""
     energies, reach = powers.sum(axis=2), np.ones(2 * _CROSSTALK_FRAMES + 1)
-    energy, own = energies[index], _own_frames(powers, index, range(len(powers)), margin)
-    near_own = np.convolve(own, reach)[_CROSSTALK_FRAMES:-_CROSSTALK_FRAMES] > 0
-    muted = ~near_own & (energies.max(axis=0) > _CROSSTALK_RATIO * energy)
-    gains = np.sqrt(np.minimum(1, _floor(energy) / (energy + 1e-20)))
-    frames = channel[: (len(energy) - 1) * _FRAME].reshape(-1, _FRAME)
-    frames *= np.where(muted, gains, 1).astype(np.float16)[:-1, None]
+    for index, (channel, energy) in enumerate(zip(channels, energies, strict=True)):
+        if index in spared:
+            continue
+        own = _own_frames(powers, index, range(len(channels)), margin)
+        near_own = np.convolve(own, reach)[_CROSSTALK_FRAMES:-_CROSSTALK_FRAMES] > 0
+        muted = ~near_own & (energies.max(axis=0) > _CROSSTALK_RATIO * energy)
+        gains = np.sqrt(np.minimum(1, _floor(energy) / (energy + 1e-20)))
+        frames = channel[: (len(energy) - 1) * _FRAME].reshape(-1, _FRAME)
+        frames *= np.where(muted, gains, 1).astype(np.float16)[:-1, None]

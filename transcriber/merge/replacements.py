@@ -97,7 +97,7 @@ def _starts_sentence(earlier: Sequence[Word], word: Word) -> bool:
 def _close_gap(
     result: list[Word], words: list[Word], following: int, before: str, after: str
 ) -> None:
-    """Give a deleted phrase's punctuation and capital to its neighbours. Its comma goes with it."""
+    """Give a deleted phrase's punctuation to its neighbours. Its comma goes with it."""
     opening, closing = before.strip(), after.strip().strip(_COMMAS)
     if opening and closing:  # it stood alone in quotes or brackets
         opening, closing = "", "".join(mark for mark in closing if mark in FINAL_MARKS)

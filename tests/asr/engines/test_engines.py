@@ -118,8 +118,10 @@ def assert_contract(engine, passage):
 @pytest.mark.parametrize("fake", ENGINES, indirect=True)
 def test_word_contract(fake):
     engine, word = fake
-    for words in assert_contract(engine, speech(("anna", 4), 1, ("boris", 3))):
-        assert [one.letters for one in words] == [word.rstrip(",")] * 7
+    *earlier, last = assert_contract(engine, speech(("anna", 4), 1, ("boris", 3)))
+    for words in earlier:  # a paragraph's pause turns a comma into a stop
+        assert join(words).lower().split() == [word] * 6 + [word.replace(",", ".")]
+    assert join(last).lower().split() == [word] * 7
 
 
 @pytest.mark.models

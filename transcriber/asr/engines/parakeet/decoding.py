@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from tokenizers import Tokenizer
 
 from transcriber.asr.engines.parakeet.language_bias import LanguageBias
@@ -44,12 +45,8 @@ class Decoder:
         while waiting := {i: own for i, search in enumerate(searches) if (own := search.waiting())}:
             rows = [(clip, one) for clip, own in waiting.items() for one in own]
             last = [one.tokens[-1].id if one.tokens else blank for _, one in rows]
-            inputs = {
-                "frames": np.array([clips[clip][one.frame] for clip, one in rows]),
-                "tokens": np.array(last, np.int64),
-                "states": np.array([one.state for _, one in rows]),
-            }
-            scores, durations, states = self.session.run(None, inputs)
+            frames = [clips[clip][one.frame] for clip, one in rows]
+            scores, durations, states = self.step(frames, last, [one.state for _, one in rows])
             candidates = (
                 self.bias.best(row, penalties[clip], BEAM, WIDTH)
                 for row, (clip, _) in zip(scores, rows, strict=True)
@@ -58,6 +55,15 @@ class Decoder:
             for clip, own in waiting.items():
                 searches[clip].advance(own, list(islice(steps, len(own))))
         return [search.best() for search in searches]
+
+    def step(self, frames: ArrayLike, tokens: ArrayLike, states: ArrayLike) -> list[Array]:
+        """For each row: the tokens' log probabilities, the durations' logits and the next state."""
+        inputs = {
+            "frames": np.asarray(frames),
+            "tokens": np.asarray(tokens, np.int64),
+            "states": np.asarray(states),
+        }
+        return list(self.session.run(None, inputs))
 
     def _likely_durations(self, logits: Array) -> list[list[tuple[int, float]]]:
         order = np.argsort(-logits, axis=1)

@@ -86,7 +86,6 @@ class Parakeet:
     ) -> list[EngineResult]:
         """Each lane encodes and decodes its own share of the clips."""
         keys, known = [hash(clip.tobytes()) for clip in clips], dict(self._recent)
-        penalties = {code: self.decoder.bias.penalties(code) for code in set(languages)}
 
         def run(share: list[int]) -> list[EngineResult]:
             for index in share:
@@ -94,12 +93,7 @@ class Parakeet:
                     known[keys[index]] = self.encode(clips[index])
                     self._recent.append((keys[index], known[keys[index]]))
             frames, codes = [known[keys[i]] for i in share], [languages[i] for i in share]
-            decoded = self.decoder.decode(frames, [penalties[c] for c in codes], use_vocabulary)
-            decoded = with_native_replies(self.decoder, decoded, frames, codes)
-            return [
-                _result(with_final_sigmas(self.decoder, *own) if code == "el" else own[0], code)
-                for code, own in zip(codes, zip(decoded, frames, strict=True), strict=True)
-            ]
+            return self._decode(frames, codes, use_vocabulary)
 
         work = [
             len(clip) * (_DECODING_SHARE if key in known else 1)
@@ -110,6 +104,18 @@ class Parakeet:
             zip(chain(*shares), chain(*in_parallel(run, shares, self.lanes)), strict=True)
         )
         return [results[index] for index in range(len(clips))]
+
+    def _decode(
+        self, clips: Sequence[Array], languages: Sequence[str | None], use_vocabulary: bool
+    ) -> list[EngineResult]:
+        decoder, results = self.decoder, []
+        decoded = decoder.decode(clips, [*map(decoder.bias.penalties, languages)], use_vocabulary)
+        decoded = with_native_replies(decoder, decoded, clips, languages)
+        for tokens, frames, language in zip(decoded, clips, languages, strict=True):
+            if language == "el":
+                tokens = with_final_sigmas(decoder, tokens, frames)
+            results.append(_result(tokens, language))
+        return results
 
     def encode(self, clip: Samples) -> Array:
         features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))

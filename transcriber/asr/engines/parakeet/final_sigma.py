@@ -7,8 +7,6 @@ gives <unk> more probability there than after other words.
 from collections.abc import Sequence
 from itertools import zip_longest
 
-import numpy as np
-
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.search import Token
 from transcriber.asr.engines.parakeet.spelling import UNKNOWN
@@ -35,10 +33,5 @@ def with_final_sigmas(decoder: Decoder, tokens: Sequence[Token], frames: Array) 
 
 def _step(decoder: Decoder, token: int, state: Array, frames: Array) -> tuple[Array, Array]:
     """The scores of what follows `token` at each frame, and the state after it."""
-    inputs = {
-        "frames": frames,
-        "tokens": np.full(len(frames), token, np.int64),
-        "states": np.tile(state, (len(frames), 1)),
-    }
-    scores, _, states = decoder.session.run(None, inputs)
+    scores, _, states = decoder.step(frames, [token] * len(frames), [state] * len(frames))
     return scores, states[0]

@@ -6,6 +6,7 @@ drifts is the common words, so those cost most, and the parts of names and jargo
 
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +58,10 @@ class LanguageBias:
         self._scripts = np.array([min(own, default="") for own in scripts])
         self.letters = (self._scripts != "") | np.equal(texts, "'")
         self._only_letters = np.where(self.letters, 0, -np.inf).astype(np.float32)
+        # Every lane of every batch asks for them.
+        self.foreignness, self.penalties = cache(self._foreignness), cache(self._penalties)
 
-    def foreignness(self, language: str | None) -> Array:
+    def _foreignness(self, language: str | None) -> Array:
         """Each token's log odds against the language, as a part of any word."""
         if language not in self._table:
             return np.zeros(len(self._texts), np.float32)
@@ -67,7 +70,7 @@ class LanguageBias:
         odds = _odds(others, self._table[language].anywhere, _RARE_PART) * self.letters
         return np.where(self._is_other_script(language), _MOST_ODDS, odds).astype(np.float32)
 
-    def penalties(self, language: str | None) -> Array:
+    def _penalties(self, language: str | None) -> Array:
         """For each token. Parts of words in another script are free, for jargon and names."""
         penalties = _PART_GAIN * self.foreignness(language)
         if language not in self._table:

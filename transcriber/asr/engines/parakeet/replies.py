@@ -27,17 +27,17 @@ def with_native_replies(
     languages: Sequence[str | None],
 ) -> list[list[Token]]:
     """Decode the frames of each foreign reply again, strictly."""
-    odds = {code: decoder.bias.foreignness(code) for code in set(languages)}
+    odds = [*map(decoder.bias.foreignness, languages)]
     replies = [
         (clip, span)
         for clip, tokens in enumerate(decoded)
         for span in _replies(tokens, script_of(languages[clip] or "en") == "LATIN")
-        if _is_foreign(tokens[span], decoder.bias.letters, odds[languages[clip]])
+        if _is_foreign(tokens[span], decoder.bias.letters, odds[clip])
     ]
     spans = [_own_frames(decoded[clip], span) for clip, span in replies]
     again = decoder.decode(
         [frames[clip][span] for (clip, _), span in zip(replies, spans, strict=True)],
-        [_STRICTNESS * odds[languages[clip]] for clip, _ in replies],
+        [_STRICTNESS * odds[clip] for clip, _ in replies],
         use_vocabulary=False,
     )
     mended = [list(tokens) for tokens in decoded]
