@@ -15,7 +15,7 @@ from transcriber.asr.gaps import find_all_speech
 from transcriber.audio import RATE, Samples
 from transcriber.settings import keyword_settings
 
-_SEED = 47  # used for no tuning
+_SEED = 47  # the limit on a long gap's retry was chosen on it
 
 
 def quiet_mix(bench: Bench, rng: np.random.Generator) -> tuple[Samples, list[Span]]:
