@@ -7,12 +7,13 @@ import site
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from transcriber.errors import ModelError
+from transcriber.errors import ModelError, describe
 
 Runtime = Literal["ctranslate2", "onnxruntime", "openvino"]
 Item = TypeVar("Item")
@@ -20,18 +21,36 @@ Result = TypeVar("Result")
 
 
 def cores(threads: int = 0) -> int:
-    """The budget `threads`, with 0 standing for every core that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return threads or len(os.sched_getaffinity(0))
-    return threads or os.cpu_count() or 1
+    """The budget `threads`, with 0 standing for every core that this process may use.
+
+    That is the least of the machine's cores, the affinity mask and a container's CPU quota.
+    """
+    if threads:
+        return threads
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+def runtime_threads(threads: int) -> int:
+    """The budget to give a runtime. 0 leaves it its own choice, which counts the host's cores."""
+    granted = cores(threads)
+    return granted if threads or granted < (os.cpu_count() or 1) else 0
 
 
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on threads. BLAS is held to one each, or its idle threads spin on the same cores."""
-    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores(threads)) as pool:
+    with blas_limit(1), ThreadPoolExecutor(cores(threads)) as pool:
         yield from pool.map(work, items)
+
+
+@contextmanager
+def blas_limit(threads: int) -> Iterator[None]:
+    """Hold NumPy's matrix products to the budget, in every thread of this process."""
+    with _blas().limit(limits=runtime_threads(threads) or None, user_api="blas"):
+        yield
 
 
 @cache
@@ -51,7 +70,7 @@ def onnx_options(threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = runtime_threads(threads)
     options.log_severity_level = 3
     return options
 
@@ -78,8 +97,11 @@ def choose_device(asked: str, runtime: Runtime) -> str:
     gpu, usable = _GPUS[runtime]
     if asked == "cpu":
         return "cpu"
-    if asked in ("auto", gpu) and usable():
-        return gpu
+    try:
+        if asked in ("auto", gpu) and usable():
+            return gpu
+    except (ImportError, OSError) as error:  # this is the first import of the runtime
+        raise ModelError(f"cannot load {runtime}: {describe(error)}") from error
     if asked == "auto":
         return "cpu"
     if asked != gpu:
