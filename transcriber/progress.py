@@ -3,10 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Self
 
 Listener = Callable[[str, float], None]  # takes a stage's name and the fraction of it that is done
 
 listener: ContextVar[Listener] = ContextVar("listener", default=lambda stage, fraction: None)
+
+
+class Download(str):
+    """A stage's name that also has its size. `fraction * total_bytes` bytes have arrived.
+
+    A download that goes on from an earlier run starts above 0.
+    """
+
+    total_bytes: int
+
+    def __new__(cls, name: str, total_bytes: int = 0) -> Self:  # pickle passes only the name
+        stage = super().__new__(cls, name)
+        stage.total_bytes = total_bytes
+        return stage
 
 
 @contextmanager

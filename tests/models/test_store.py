@@ -1,25 +1,24 @@
 """The real download code, against a hub on loopback that stores large files as Xet does."""
 
 import hashlib
-import http.server
-import json
 import os
-import re
+import pickle
 import select
 import shutil
 import socket
 import socketserver
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import tiny_models
 from helpers import finish
+from loopback_hub import CONTENT, PINNED, REVISION, fetch, serving
 
 from transcriber import progress
 from transcriber.asr.engines.registry import choose_model
@@ -27,72 +26,6 @@ from transcriber.errors import ModelError
 from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_REPO, REVISIONS, PinnedFile
 from transcriber.settings import keyword_settings
-
-CONTENT, REVISION = b"weights" * 50_000, "a" * 40
-PINNED = PinnedFile("m.onnx", "x/y", REVISION, hashlib.sha256(CONTENT).hexdigest(), 1, "")
-
-
-def xet_hash(content):
-    return hashlib.sha3_256(content).hexdigest()
-
-
-class Hub(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        server, path = self.server, self.path.split("?")[0]
-        server.requests.append(path)
-        if "/tree/" in path:
-            return self.reply(json.dumps([self.entry(*f) for f in server.files.items()]).encode())
-        if path.startswith("/api/"):
-            return self.reply(json.dumps({"id": "x/y", "sha": REVISION}).encode())
-        if path.startswith("/xet/"):
-            content = next(c for c in server.files.values() if path.endswith(xet_hash(c)))
-            start = int(re.search(r"\d+", self.headers.get("Range", "0"))[0])
-            server.starts.append(start)
-            return self.reply(server.tamper(content)[start:], 206 if start else 200)
-        blob = xet_hash(server.files[path.split("/", 5)[-1]])
-        return self.reply(b"", 302, Location=f"/xet/{blob}", **{"X-Xet-Hash": blob, "ETag": blob})
-
-    def entry(self, name, content):
-        size, sha1, sha256 = len(content), hashlib.sha1(content), hashlib.sha256(content)
-        file = {"type": "file", "path": name, "size": size, "oid": sha1.hexdigest()}
-        large = {"lfs": {"size": size, "oid": sha256.hexdigest(), "pointerSize": 1}}
-        return file if name.endswith(".json") else file | large | {"xetHash": xet_hash(content)}
-
-    def reply(self, content, status=200, **headers):
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": len(content)}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def serving(server):
-    with server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub)) as server:
-        server.files, server.tamper = {"m.onnx": CONTENT}, bytes
-        server.requests, server.starts = [], []
-        server.address = f"http://127.0.0.1:{server.server_port}"
-        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.address)
-        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 100_000)
-        server.downloads = lambda: [path for path in server.requests if "resolve" in path]
-        yield server
-
-
-def fetch():
-    return store.pinned_file(PINNED, None).read_bytes()
 
 
 def kept():
@@ -128,8 +61,8 @@ def test_the_tests_do_not_see_the_users_models(tmp_path):
         assert folder.is_relative_to(tmp_path.parent)
 
 
-@pytest.mark.parametrize(("spoilt", "starts"), [(False, [0, 200_000]), (True, [0, 200_000, 0])])
-def test_an_interrupted_download_goes_on_from_there_and_leaves_nothing(hub, spoilt, starts):
+@pytest.mark.parametrize("spoilt", [False, True])
+def test_an_interrupted_download_goes_on_from_there_and_leaves_nothing(hub, spoilt):
     def interrupt(stage, fraction):
         assert stage == "downloading y"
         if fraction > 0.5:
@@ -139,9 +72,55 @@ def test_an_interrupted_download_goes_on_from_there_and_leaves_nothing(hub, spoi
     with pytest.raises(KeyboardInterrupt):
         fetch()
     progress.listener.reset(listening)
+    saved = (part := next(store.cache_folder().rglob("*.part"))).stat().st_size
+    assert len(CONTENT) / 2 < saved < len(CONTENT)
     if spoilt:
-        next(store.cache_folder().rglob("*.part")).write_bytes(bytes(200_000))
+        part.write_bytes(bytes(saved))
+    starts = [0, saved, 0] if spoilt else [0, saved]
     assert (fetch(), hub.starts, kept()) == (CONTENT, starts, {"m.onnx"})
+
+
+def test_a_download_reports_its_size_also_to_another_process(hub):
+    reports = []
+    with progress.reported_to(lambda *report: reports.append(pickle.loads(pickle.dumps(report)))):
+        fetch()
+    assert {(f"{stage}", stage.total_bytes) for stage, _ in reports} == {("downloading y", 350_000)}
+    fractions = [fraction for _, fraction in reports]
+    assert fractions == sorted(fractions)
+    assert fractions[0] == 0 < fractions[2] < fractions[-1] == 1
+
+
+OTHER = b"the same weights, exported by others"
+SECOND = PinnedFile("m.onnx", "x/z", REVISION, hashlib.sha256(OTHER).hexdigest(), 1, "", "a/m.onnx")
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize("step", ["/x/y/tree/", "/x/y/resolve/"])
+def test_a_refused_file_comes_from_its_second_source_and_is_not_asked_for_again(hub, step, status):
+    hub.files["a/m.onnx"] = OTHER
+    hub.faults = {step: repeat(lambda request: request.reply(b"", status))}
+    model = replace(PINNED, second_source=SECOND)
+    assert (fetch(model), hub.pauses, kept()) == (OTHER, [], {"m.onnx"})
+    hub.requests.clear()
+    assert (fetch(model), hub.requests) == (OTHER, [])
+
+
+def test_the_second_source_is_not_tried_while_the_hub_is_down(hub):
+    hub.faults = {"/": repeat(lambda request: request.reply(b"", 503))}
+    with pytest.raises(store.DownloadError):
+        fetch(replace(PINNED, second_source=SECOND))
+    assert {"x/y" in path for path in hub.requests} == {True}
+
+
+def test_a_listing_is_read_to_its_last_page(hub):
+    hub.files, hub.page_size = {"a": b"1", "b": b"2"} | hub.files, 1
+    assert fetch() == CONTENT
+
+
+def test_a_mistyped_path_is_not_sent_to_the_hub(hub):
+    with pytest.raises(store.DownloadError):
+        model("clients/acme/whisper").fetch()
+    assert hub.requests == []
 
 
 def test_the_free_space_is_checked_first(hub, monkeypatch):
@@ -227,4 +206,4 @@ def test_a_mirror_is_reached_through_a_socks_proxy(hub):
             subprocess.Popen([sys.executable, "-c", script], env=environment, **options)
         )[1]
     assert Path(output.strip()).read_bytes() == CONTENT
-    assert len(proxy.requests) == len(hub.requests) == 4
+    assert len(proxy.requests) == len(hub.requests) == 3

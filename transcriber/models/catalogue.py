@@ -75,12 +75,15 @@ class PinnedFile:
     megabytes: int
     licence: str
     name_on_hub: str = ""
+    second_source: "PinnedFile | None" = None  # the same weights, if this file is refused or gone
 
 
-def _segmentation(suffix: str, sha256: str, megabytes: int) -> PinnedFile:
+def _segmentation(
+    suffix: str, sha256: str, megabytes: int, second: PinnedFile | None = None
+) -> PinnedFile:
     revision = "9403a6902bb58e3d5ae8c7e77c3422de279db2e0"
     name, on_hub = f"pyannote-segmentation-3.0{suffix}", f"model{suffix}"
-    return PinnedFile(name, SEGMENTATION_REPO, revision, sha256, megabytes, "MIT", on_hub)
+    return PinnedFile(name, SEGMENTATION_REPO, revision, sha256, megabytes, "MIT", on_hub, second)
 
 
 def _embedding(name: str, sha256: str, megabytes: int, licence: str) -> PinnedFile:
@@ -88,9 +91,21 @@ def _embedding(name: str, sha256: str, megabytes: int, licence: str) -> PinnedFi
     return PinnedFile(name, EMBEDDING_REPO, revision, sha256, megabytes, licence)
 
 
+_COMMUNITY_SEGMENTATION = PinnedFile(
+    "pyannote-segmentation-3.0.onnx",
+    "onnx-community/pyannote-segmentation-3.0",
+    "733a93b6473d019a773298e08cefa686894b1854",
+    "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
+    6,
+    "MIT",
+    "onnx/model.onnx",
+)
 SEGMENTATIONS = {
     "fp32": _segmentation(
-        ".onnx", "220ad67ca923bef2fa91f2390c786097bf305bceb5e261d4af67b38e938e1079", 6
+        ".onnx",
+        "220ad67ca923bef2fa91f2390c786097bf305bceb5e261d4af67b38e938e1079",
+        6,
+        _COMMUNITY_SEGMENTATION,
     ),
     "int8": _segmentation(
         ".int8.onnx", "d582f4b4c6b48205de7e0643c57df0df5615a3c176189be3fc461e9d18827b5d", 2

@@ -5,31 +5,34 @@ The hub client's own downloads start again from nothing, and keep a second copy 
 
 import hashlib
 import shutil
-import threading
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
-from typing import Any
+from time import monotonic
+
+from huggingface_hub import RepoFile, constants, hf_hub_url
+from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from transcriber import progress
-from transcriber.errors import ModelError
+from transcriber.errors import ModelError, NetworkError
+from transcriber.models.connection import Connection, retried
 from transcriber.models.moving import move
 
-_LISTING_SECONDS = 10  # an offline machine must not wait long before it falls back
+_REPORT_SECONDS = 0.25  # between reports of progress
 _SPARE_SPACE = 0.5  # of the download's size, for the converted model
 
 
 def download(repo: str, revision: str | None, patterns: Sequence[str], folder: Path) -> None:
     """Put the repository's files that match `patterns` into `folder`, verified."""
-    from huggingface_hub import HfApi, RepoFile, logging
-
-    logging.set_verbosity_error()  # it would ask for a token that is not needed
-    api = HfApi()
-    commit = api.model_info(repo, revision=revision, timeout=_LISTING_SECONDS).sha
+    validate_repo_id(repo)  # a mistyped path is not sent to the hub
+    connection, api = Connection(), f"{constants.ENDPOINT}/api/models/{repo}"
+    commit = revision or next(connection.json_pages(api))["sha"]
     files = [
-        entry
-        for entry in api.list_repo_tree(repo, recursive=True, revision=commit)
-        if isinstance(entry, RepoFile) and any(fnmatchcase(entry.path, p) for p in patterns)
+        RepoFile(**entry)
+        for page in connection.json_pages(f"{api}/tree/{commit}?recursive=true")
+        for entry in page
+        if entry["type"] == "file" and any(fnmatchcase(entry["path"], p) for p in patterns)
     ]
     if not files:
         raise ModelError("it has none of the model's files")
@@ -38,17 +41,18 @@ def download(repo: str, revision: str | None, patterns: Sequence[str], folder: P
     folder.mkdir(parents=True, exist_ok=True)
     total = sum(file.size for file in files)
     _check_space(folder, total * (1 + _SPARE_SPACE) - sum(map(_size, folder.rglob("*"))))
-    listener, name = progress.listener.get(), Path(repo).name
+    stage = progress.Download(f"downloading {Path(repo).name}", total)
 
     def report() -> None:
-        listener(f"downloading {name}", sum(map(_size, parts)) / max(1, total))
+        progress.report(stage, sum(map(_size, parts)) / max(1, total))
 
     for file, part in zip(files, parts, strict=True):
         if not (target := (folder / file.path).resolve()).is_relative_to(folder.resolve()):
             raise ModelError(f"it lists a file outside itself, {file.path}")
         if file.lfs and target.exists():  # complete, but its conversion was interrupted
             move(target, part)
-        _complete(repo, commit, file, part, report)
+        address = hf_hub_url(repo, file.path, revision=commit)
+        _complete(file, part, partial(_append, connection, address, part, file.size, report))
         report()
     for file, part in zip(files, parts, strict=True):
         (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
@@ -62,34 +66,36 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _complete(
-    repo: str, revision: str | None, file: Any, part: Path, report: Callable[[], None]
-) -> None:
-    from huggingface_hub import hf_hub_url
-    from huggingface_hub.file_download import http_get
-    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-    from tqdm import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *_: Any, **__: Any) -> None:
-            super().__init__(disable=True)
-
-        def update(self, n: float | None = 1) -> None:
-            report()
-
-    Bar.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
+def _complete(file: RepoFile, part: Path, append: Callable[[], None]) -> None:
     if _size(part) > file.size:
         part.unlink()
     resumed = _size(part)
-    with part.open("ab") as output:
-        address, headers = hf_hub_url(repo, file.path, revision=revision), build_hf_headers()
-        options = {"resume_size": resumed, "expected_size": file.size, "tqdm_class": Bar}
-        http_get(address, output, headers=headers, **options)
-    if file.lfs and sha256(part) != file.lfs.sha256:
+    retried(append, partial(_size, part))
+    if _size(part) > file.size or (file.lfs and sha256(part) != file.lfs.sha256):
         part.unlink()
         if not resumed:
-            raise ModelError(f"the SHA-256 of {file.path} is not the published one")
-        _complete(repo, revision, file, part, report)
+            raise ModelError(f"{file.path} does not match its published size or SHA-256")
+        _complete(file, part, append)
+
+
+def _append(
+    connection: Connection, address: str, part: Path, size: int, report: Callable[[], None]
+) -> None:
+    """One try. Bytes are saved as they arrive, so a dropped link loses none."""
+    with part.open("ab") as output:
+        if output.tell() >= size:
+            return
+        with connection.get(address, output.tell()) as response:
+            if response.status_code != 206:  # the whole file, even if only its end was asked for
+                output.truncate(0)
+            due = 0.0
+            for chunk in response.iter_bytes():
+                if monotonic() >= due:
+                    report()
+                    due = monotonic() + _REPORT_SECONDS
+                output.write(chunk)
+    if _size(part) < size:
+        raise NetworkError("the connection ended early", is_passing=True)
 
 
 def _size(path: Path) -> int:

@@ -11,8 +11,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from transcriber.errors import ModelError, describe
-from transcriber.models import hub
+from transcriber.errors import ModelError, NetworkError, describe
 from transcriber.models.catalogue import PUBLISHERS, REVISIONS, PinnedFile
 from transcriber.models.moving import move
 
@@ -20,7 +19,15 @@ _MANIFEST, _VERIFIED = "checksums.json", "verified.txt"
 
 
 class DownloadError(ModelError):
-    """A model is not on this machine, and cannot be fetched."""
+    """A model is not on this machine, and cannot be fetched.
+
+    `is_passing` says that the hub was reached but kept failing, so that a later try may succeed.
+    It is false if the model is refused or absent, or the machine is offline.
+    """
+
+    def __init__(self, message: str, is_passing: bool = False) -> None:
+        super().__init__(message)
+        self.is_passing = is_passing
 
 
 def cache_folder() -> Path:
@@ -118,17 +125,31 @@ def _is_intact(folder: Path) -> bool:
 
 
 def pinned_file(model: PinnedFile, models_dir: Path | None) -> Path:
+    """Whichever source gave the file, it is cached under one name."""
+
     def make(target: Path) -> None:
-        name = model.name_on_hub or model.name
-        address = f"{model.repo}/resolve/{model.revision}/{name}"
+        _fetch_pinned(model, target / model.name, models_dir)
+
+    return local_model(model.name, models_dir) or cached(model.name, make) / model.name
+
+
+def _fetch_pinned(model: PinnedFile, target: Path, models_dir: Path | None) -> None:
+    from transcriber.models import hub
+
+    name = model.name_on_hub or model.name
+    address = f"{model.repo}/resolve/{model.revision}/{name}"
+    try:
         with _download_folder(model.name) as folder, _explained(model.name, address, models_dir):
             hub.download(model.repo, model.revision, [name], folder)
             if hub.sha256(folder / name) != model.sha256:
                 shutil.rmtree(folder)
                 raise ModelError("its SHA-256 is not the published one")
-            move(folder / name, target / model.name)
-
-    return local_model(model.name, models_dir) or cached(model.name, make) / model.name
+            move(folder / name, target)
+    except DownloadError as error:
+        # Both sources are on one hub, so a fault of the network would only be met twice.
+        if not model.second_source or isinstance(error.__cause__, NetworkError):
+            raise
+        _fetch_pinned(model.second_source, target, models_dir)
 
 
 @contextmanager
@@ -137,6 +158,8 @@ def files_of(source: str, patterns: Sequence[str], models_dir: Path | None) -> I
     if local := local_model(source, models_dir):
         yield local
         return
+    from transcriber.models import hub  # slow to import, and most runs download nothing
+
     with _download_folder(source) as folder:
         with _explained(_folder_name(source), source, models_dir):
             hub.download(source, REVISIONS.get(source), patterns, folder)
@@ -175,10 +198,13 @@ def _explained(name: str, address: str, models_dir: Path | None) -> Iterator[Non
     try:
         yield
     except Exception as error:
+        is_passing = isinstance(error, NetworkError) and error.is_passing
+        advice = "Try again later, or fetch" if is_passing else "Fetch"
         raise DownloadError(
             f"cannot download {name} from {constants.ENDPOINT}/{address} "
             f"({describe(error).split('. ')[0]}). "
-            f"Fetch it another way and save it as {models_folder(models_dir) / name}"
+            f"{advice} it another way and save it as {models_folder(models_dir) / name}",
+            is_passing,
         ) from error
 
 
