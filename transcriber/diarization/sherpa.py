@@ -1,6 +1,7 @@
 """The reference diarizer: sherpa-onnx's own pipeline."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sherpa_onnx
@@ -9,6 +10,7 @@ from transcriber import progress
 from transcriber.audio import RATE, Samples, StereoCues, normalize
 from transcriber.diarization.diarizer import Diarizer, model_files
 from transcriber.diarization.network import require_key
+from transcriber.errors import ModelError
 from transcriber.models import store
 from transcriber.models.devices import onnx_options, onnx_providers
 from transcriber.settings import Settings
@@ -16,16 +18,47 @@ from transcriber.transcript import Diarization, Interval, speaker_counts
 
 _WESPEAKER_THRESHOLD = 0.89  # cosine distance; calibrated for that embedding model only
 _WINDOW_SECONDS = 10  # the segmenter's input
+_SEGMENTER_OUTPUT = (1, 589, 7)  # for one window: its frames, and the classes
+_SEGMENTER_METADATA = {
+    "sample_rate": RATE,
+    "window_size": _WINDOW_SECONDS * RATE,
+    "receptive_field_size": 991,
+    "receptive_field_shift": 270,
+    "num_speakers": 3,
+    "powerset_max_classes": 2,
+    "num_classes": 7,
+}
 
 
-def _check_kind(path: Path, key: str) -> None:
-    import onnxruntime
-
-    options = onnx_options(1)
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+def _inspect(path: Path) -> Any:
+    """A session that is quick to make, for reading the model's metadata and shapes."""
     with store.loading(path):
-        session = onnxruntime.InferenceSession(path, options, onnx_providers("cpu"))
-    require_key(path, session.get_modelmeta().custom_metadata_map, key)
+        import onnxruntime
+
+        options = onnx_options(1)
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        return onnxruntime.InferenceSession(path, options, onnx_providers("cpu"))
+
+
+def _with_metadata(segmenter: Path) -> Path:
+    """The segmenter, or a copy with the metadata that only sherpa-onnx's own export has."""
+    session = _inspect(segmenter)
+    if _SEGMENTER_METADATA.keys() <= session.get_modelmeta().custom_metadata_map.keys():
+        return segmenter
+
+    def make(folder: Path) -> None:
+        import onnx
+
+        with store.loading(segmenter):
+            silence = np.zeros((1, 1, _WINDOW_SECONDS * RATE), np.float32)
+            output = session.run(None, {session.get_inputs()[0].name: silence})[0]
+        if output.shape != _SEGMENTER_OUTPUT:
+            raise ModelError(f"{segmenter} is not pyannote's segmentation 3.0")
+        model = onnx.load(segmenter)
+        onnx.helper.set_model_props(model, {k: str(v) for k, v in _SEGMENTER_METADATA.items()})
+        onnx.save(model, folder / "model.onnx")
+
+    return store.cached(f"diarizer-{store.checksum(segmenter):08x}-sherpa", make) / "model.onnx"
 
 
 class SherpaDiarizer(Diarizer):
@@ -34,8 +67,8 @@ class SherpaDiarizer(Diarizer):
     def __init__(self, settings: Settings) -> None:
         segmentation, embedding = model_files(settings)
         # On a file that it cannot use, sherpa-onnx ends the process instead of raising.
-        _check_kind(segmentation, "window_size")
-        _check_kind(embedding, "framework")
+        segmentation = _with_metadata(segmentation)
+        require_key(embedding, _inspect(embedding).get_modelmeta().custom_metadata_map, "framework")
         threads = {"num_threads": settings.threads} if settings.threads else {}
         pyannote = sherpa_onnx.OfflineSpeakerSegmentationPyannoteModelConfig(str(segmentation))
         pyannote.window_shift_ratio = (settings.stride or 1) / _WINDOW_SECONDS

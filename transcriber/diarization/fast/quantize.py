@@ -1,5 +1,6 @@
 """Int8 copies of the two networks, for the CPU. Each is made once and kept in the cache."""
 
+import filecmp
 import logging
 import shutil
 from collections.abc import Callable, Iterator
@@ -25,18 +26,26 @@ _CALIBRATION_SHAPE = (16, 200, BANDS)
 _TEXTURES = {(3, 12): 2.0, (2, 3): 1.1, (3, 0.6): 0.75, (0.5, 0.5): 0.6}
 
 
-def int8_segmenter(path: Path) -> Path:
+def int8_segmenter(path: Path, notes: list[str] | None = None) -> Path:
     """Only the LSTM is quantized: the filters before it need the waveform's whole range."""
-    return _cached(path, _quantize_lstm, _waveform)
+    return _cached(path, _quantize_lstm, _waveform, notes)
 
 
-def int8_embedder(path: Path) -> Path:
+def int8_embedder(path: Path, notes: list[str] | None = None) -> Path:
     """The convolutions are quantized, with ranges measured on synthetic spectrograms."""
-    return _cached(path, _quantize_convolutions, _spectrograms)
+    return _cached(path, _quantize_convolutions, _spectrograms, notes)
 
 
-def _cached(path: Path, convert: Callable[[Path, Path], None], trial: Callable[[], Floats]) -> Path:
-    """An export that cannot be converted, or then answers `trial` differently, stays in fp32."""
+def _cached(
+    path: Path,
+    convert: Callable[[Path, Path], None],
+    trial: Callable[[], Floats],
+    notes: list[str] | None,
+) -> Path:
+    """An export that cannot be converted, or then answers `trial` differently, stays in fp32.
+
+    `notes` then gets a sentence for the user, in every run.
+    """
 
     def make(folder: Path) -> None:
         target, inputs = folder / "model.onnx", trial()
@@ -55,7 +64,10 @@ def _cached(path: Path, convert: Callable[[Path, Path], None], trial: Callable[[
         if not cosine >= _LEAST_COSINE:  # or is NaN
             shutil.copyfile(path, target)
 
-    return store.cached(f"diarizer-{store.checksum(path):08x}-int8-{_FORMAT}", make) / "model.onnx"
+    made = store.cached(f"diarizer-{store.checksum(path):08x}-int8-{_FORMAT}", make) / "model.onnx"
+    if notes is not None and filecmp.cmp(path, made, shallow=False):
+        notes.append(f"{path.name} could not be converted to int8, so finding speakers is slower.")
+    return made
 
 
 def _quantize_lstm(source: Path, target: Path) -> None:
