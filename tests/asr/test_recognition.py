@@ -120,10 +120,11 @@ def test_very_quiet_speech_is_found():
     assert len(recognize(Engine(), speech(("anna", 4)) / 300).words) == 4
 
 
-def test_a_dropped_ending_is_retried():
-    result = run(lambda result, _: EngineResult(result.tokens[:9], "en"), *PHRASES)
+@pytest.mark.parametrize("most", [6, 7, 8, 9])
+def test_a_dropped_ending_is_retried(most):
+    result = run(lambda result, _: EngineResult(result.tokens[:most], "en"), *PHRASES)
     assert [w.start for w in result.words] == pytest.approx(
-        [b[1] for b in beeps(speech(*PHRASES))], abs=0.05
+        [b[1] for b in beeps(speech(*PHRASES))], abs=0.05 + 1e-9
     )
     assert result.warnings == []
 

@@ -71,10 +71,9 @@ def run_engine(
     """Recognise any number of clips, in batches. Progress is reported if `stage` names it."""
     results = []
     for first in range(0, len(requests), engine.batch_size):
-        if stage:
-            progress.report(stage, first / len(requests))
         clips, languages = zip(*requests[first : first + engine.batch_size], strict=True)
-        outputs = engine.recognize([clip.samples() for clip in clips], languages, use_vocabulary)
+        with progress.reported_to(lambda *_: None):
+            outputs = engine.recognize([c.samples() for c in clips], languages, use_vocabulary)
         for clip, raw in zip(clips, outputs, strict=True):
             words = [] if raw.not_speech else _on_timeline(clip, assemble(raw.tokens))
             results.append(ClipResult(clip, words, raw.language, engine, raw))

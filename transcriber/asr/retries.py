@@ -4,7 +4,7 @@ Models skip a sentence, loop on it, or drift into English, and then read it well
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
 from unicodedata import east_asian_width
@@ -19,7 +19,7 @@ from transcriber.transcript import Word
 # Tuned values.
 UNSURE = 0.2  # uncertainty from which Parakeet's text for a bit of sound alone is mostly invented
 _PHRASE_PAUSE = 0.5  # seconds
-_LONG_GAP = 1.5  # seconds of speech
+_SHORT_GAP, _LONG_GAP = 0.6, 1.5  # seconds of speech
 _DEPTH = 3  # retries of a retry
 
 
@@ -62,7 +62,9 @@ class Retries:
             return list(clips)
         requests = [(part, phrase.language) for phrase, own in parts.items() for part in own]
         results = run_engine(engine, requests, use_vocabulary=use_vocabulary)
-        again = iter(self.run(engine, [*map(self.phrases, results)], depth - 1))
+        # Where the model has skipped once, a short gap is no longer put down to rough times.
+        closer = replace(self, shortest=_SHORT_GAP)
+        again = iter(closer.run(engine, [*map(closer.phrases, results)], depth - 1))
         found = {old: [new for _ in own for new in next(again)] for old, own in parts.items()}
         for gap in (old for old in found if not old.words):  # its sure phrases are better than none
             found[gap] = [
@@ -91,7 +93,7 @@ class Retries:
         return (is_weak and phrase.clip.speech_seconds >= self.shortest) or bool(phrase.loops)
 
 
-PARAKEET_RETRIES = Retries(0.6, UNSURE)
+PARAKEET_RETRIES = Retries(_SHORT_GAP, UNSURE)
 # Other engines' times are too rough for short gaps, and their scores vary with the language.
 RETRIES = Retries(checks.SHORTEST_HOLE, inf)
 

@@ -11,8 +11,12 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from transcriber.errors import ModelError
+
 Array = NDArray[Any]
 
+# Of converted models. Raise it when an earlier release would misread them; 0.2.0's state none.
+FORMAT_VERSION = 1
 MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _INLINE_BYTES = 1024  # shape inference reads small constants, so they stay in the graph's file
 _PAGE_BYTES = 4096  # aligned weights can be mapped in place
@@ -143,4 +147,14 @@ class Graph:
             self.proto.node.append(helper.make_node("Identity", [value.name], [name]))
             self.proto.output.add(name=name)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(MICROSOFT, 1)]
-        onnx.save(helper.make_model(self.proto, opset_imports=opsets, ir_version=9), self.path)
+        model = helper.make_model(self.proto, opset_imports=opsets, ir_version=9)
+        model.model_version = FORMAT_VERSION
+        onnx.save(model, self.path)
+
+
+def load_graph(path: Path) -> onnx.ModelProto:
+    """What `Graph.save` wrote, without the weights."""
+    model = onnx.load(path, load_external_data=False)
+    if model.model_version > FORMAT_VERSION:
+        raise ModelError(f"{path.parent} was converted by a later release; upgrade, or delete it")
+    return model

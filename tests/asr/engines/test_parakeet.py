@@ -36,7 +36,7 @@ def test_the_graphs_compute_what_transformers_does(checkpoint, precision, tolera
         load(checkpoint, compute_type=precision),
         tiny_models.parakeet_inputs(),
     )
-    frames, decoder = engine.encode(samples), engine.decoder
+    frames, decoder = engine.encoder([samples])[0].frames, engine.decoder
     assert frames[:, :4] == pytest.approx(np.array(REFERENCE["frames"]), abs=tolerance)
     states = decoder.model.initial_state[None]
     for token, logits in zip([decoder.model.blank, *tokens], REFERENCE["logits"], strict=True):

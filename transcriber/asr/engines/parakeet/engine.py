@@ -1,18 +1,19 @@
-"""Parakeet on ONNX Runtime: a lane on each core, with its own clips."""
+"""Parakeet on ONNX Runtime: a lane on each core, which encodes and decodes in turn."""
 
 import json
+import threading
 from collections import deque
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
-import numpy as np
 from tokenizers import Tokenizer
 
+from transcriber import progress
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
 from transcriber.asr.engines.parakeet.decoding import Decoder
-from transcriber.asr.engines.parakeet.features import HOP, LogMel
+from transcriber.asr.engines.parakeet.encoding import Encoder, Encoding, packs
+from transcriber.asr.engines.parakeet.features import HOP
 from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.search import Token
@@ -22,17 +23,14 @@ from transcriber.errors import OptionError
 from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_LANGUAGES
 from transcriber.models.devices import cores, in_parallel, onnx_session
-from transcriber.models.graph import Array
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _FRAME_SECONDS = SUBSAMPLING * HOP / RATE
-_BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
 _MOST_LANES = 8  # clips encoded at once, each with about 40 MB of activations
 _KEPT_CLIPS = 48  # besides a batch; about 0.4 MB each
-_DECODING_SHARE = 0.1  # of a clip's time
-_SHORTEST_CLIP = RATE // 2  # samples; the features need a variance
+_DECODED_TOGETHER = 8  # clips; a step of the decoder costs little more for them than for one
 
 
 def fetch(source: str, device: str, settings: Settings) -> Path:
@@ -61,78 +59,63 @@ class Parakeet:
     languages: frozenset[str] | None = PARAKEET_LANGUAGES
     has_word_times = True
     clip_seconds = 16.0  # shorter clips cut more sentences in two; longer ones skip more
+    batch_size = 96  # the lanes wait for each other only at a batch's end
 
     def __init__(self, folder: Path, device: str, settings: Settings) -> None:
-        config = json.loads((folder / "config.json").read_bytes())
         # A clip for each core is a third quicker than all cores on one clip.
         self.lanes = min(cores(settings.threads), _MOST_LANES)
-        self.batch_size = 8 * self.lanes
-        self.features = LogMel(config["encoder_config"]["num_mel_bins"])
-        self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
-        threads = cores(settings.threads) - self.lanes + 1
-        self.encoder = onnx_session(folder / "encoder.onnx", device, threads)
+        self.encoder = Encoder(folder, device, self.lanes, cores(settings.threads) - self.lanes + 1)
         self.decoder = Decoder(
             onnx_session(folder / "decoder.onnx", device, 1),
-            config,
+            json.loads((folder / "config.json").read_bytes()),
             Tokenizer.from_file(str(folder / "tokenizer.json")),
             settings.vocabulary,
         )
         self.ignored_terms: Sequence[str] = self.decoder.ignored_terms
-        # The frames of the latest clips, as one in doubt is decoded again in another language.
-        self._recent: deque[tuple[int, Array]] = deque(maxlen=self.batch_size + _KEPT_CLIPS)
+        # The latest clips, as one in doubt is decoded again in another language.
+        self._recent: deque[tuple[int, Encoding]] = deque(maxlen=self.batch_size + _KEPT_CLIPS)
 
     def recognize(
         self, clips: Sequence[Samples], languages: Sequence[str | None], use_vocabulary: bool
     ) -> list[EngineResult]:
-        """Each lane encodes and decodes its own share of the clips."""
+        """A lane takes the next pack, and decodes once enough clips of any lane are encoded."""
         keys, known = [hash(clip.tobytes()) for clip in clips], dict(self._recent)
+        tasks = packs({i: clip for i, clip in enumerate(clips) if keys[i] not in known})
+        encoded = [index for index, key in enumerate(keys) if key in known]
+        tasks += filter(None, (encoded[lane :: self.lanes] for lane in range(self.lanes)))
+        results: dict[int, EngineResult] = {}
+        waiting, unfinished, lock = list[int](), len(tasks), threading.Lock()
 
-        def run(share: list[int]) -> list[EngineResult]:
-            for index in share:
-                if keys[index] not in known:
-                    known[keys[index]] = self.encode(clips[index])
-                    self._recent.append((keys[index], known[keys[index]]))
-            frames, codes = [known[keys[i]] for i in share], [languages[i] for i in share]
-            return self._decode(frames, codes, use_vocabulary)
+        def run(pack: list[int]) -> None:
+            nonlocal waiting, unfinished
+            if pack[0] not in encoded:
+                for index, one in zip(pack, self.encoder([clips[i] for i in pack]), strict=True):
+                    known[keys[index]] = one = one._replace(voices=one.voices[:, :0])
+                    self._recent.append((keys[index], one))
+            with lock:
+                ready, unfinished = waiting + pack, unfinished - 1
+                is_due = len(ready) >= _DECODED_TOGETHER or unfinished < 2 * self.lanes
+                ready, waiting = (ready, []) if is_due else ([], ready)
+            encodings, codes = [known[keys[i]] for i in ready], [languages[i] for i in ready]
+            results.update(zip(ready, self._decode(encodings, codes, use_vocabulary), strict=True))
 
-        work = [
-            len(clip) * (_DECODING_SHARE if key in known else 1)
-            for clip, key in zip(clips, keys, strict=True)
-        ]
-        shares = _shares(work, self.lanes)
-        results = dict(
-            zip(chain(*shares), chain(*in_parallel(run, shares, self.lanes)), strict=True)
-        )
+        done, total = 0, max(1, sum(map(len, clips)))
+        for pack, _ in zip(tasks, in_parallel(run, tasks, self.lanes), strict=True):
+            done += sum(len(clips[index]) for index in pack)
+            progress.report("recognising", done / total)
         return [results[index] for index in range(len(clips))]
 
     def _decode(
-        self, clips: Sequence[Array], languages: Sequence[str | None], use_vocabulary: bool
+        self, clips: Sequence[Encoding], languages: Sequence[str | None], use_vocabulary: bool
     ) -> list[EngineResult]:
-        decoder, results = self.decoder, []
-        decoded = decoder.decode(clips, [*map(decoder.bias.penalties, languages)], use_vocabulary)
-        decoded = with_native_replies(decoder, decoded, clips, languages)
-        for tokens, frames, language in zip(decoded, clips, languages, strict=True):
+        decoder, frames, results = self.decoder, [clip.frames for clip in clips], []
+        decoded = decoder.decode(frames, [*map(decoder.bias.penalties, languages)], use_vocabulary)
+        decoded = with_native_replies(decoder, decoded, frames, languages)
+        for tokens, clip, language in zip(decoded, clips, languages, strict=True):
             if language == "el":
-                tokens = with_final_sigmas(decoder, tokens, frames)
+                tokens = with_final_sigmas(decoder, tokens, clip.frames)
             results.append(_result(tokens, language))
         return results
-
-    def encode(self, clip: Samples) -> Array:
-        features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
-        rows = []
-        for start in range(0, len(features), _BLOCK):
-            context = min(start, SUBSAMPLING)  # a row depends on the frames of the one before
-            block = features[start - context : start + _BLOCK]
-            rows.append(self.subsampling.run(None, {"features": block})[0][bool(context) :])
-        return np.asarray(self.encoder.run(None, {"subsampled": np.concatenate(rows)})[0])
-
-
-def _shares(work: Sequence[float], lanes: int) -> list[list[int]]:
-    """Divide the indices so that the lanes end together."""
-    shares: list[list[int]] = [[] for _ in range(min(lanes, len(work)))]
-    for index in sorted(range(len(work)), key=lambda index: -work[index]):
-        min(shares, key=lambda share: sum(work[other] for other in share)).append(index)
-    return shares
 
 
 def _result(tokens: list[Token], language: str | None) -> EngineResult:
