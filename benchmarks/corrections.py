@@ -14,7 +14,7 @@ from benchmarks.scoring import reference_spans
 from transcriber import load_diarizer, to_text, transcribe
 from transcriber.audio import RATE, load_audio
 from transcriber.files.fingerprint import Fingerprint
-from transcriber.files.header import with_checksums
+from transcriber.saved.markdown.header import with_checksums
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript, Turn, Word
 

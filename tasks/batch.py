@@ -3,12 +3,13 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from transcriber.errors import TranscriberError
-from transcriber.files.locks import clear_leftovers
+from transcriber.errors import RecordingError, TranscriberError
 from transcriber.files.naming import Target
 from transcriber.files.scan import looks_like_recording
+from transcriber.saved.locks import clear_leftovers
 from transcriber.settings import Settings
 from transcriber_tasks.execution.executor import Executor
 from transcriber_tasks.execution.runner import revise_without_models
@@ -50,7 +51,7 @@ class Batch:
         """Load the models if need be, and start on these recordings. A failure sets `error`."""
         self._submitted.update(targets)
         if usable := [
-            target for target in targets if not target.problem and target.work != "no model"
+            target for target in targets if not target.problem and target.work != "rewrite"
         ]:
             _clear_leftovers(usable)
             self._console.start_progress(len(usable))
@@ -63,7 +64,7 @@ class Batch:
         for target in targets:
             if target.problem:
                 self._record(target, Outcome("failed", target.problem))
-            elif target.work == "no model" and not (self.error or self._cancelled):
+            elif target.work == "rewrite" and not (self.error or self._cancelled):
                 self._record(target, revise_without_models(target, self._settings))
 
     def wait(self, target: Target) -> Outcome:
@@ -103,11 +104,25 @@ class Batch:
             self._explain_skipped()
 
     def _explain_skipped(self) -> None:
-        self._console.say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
+        settings, say = self._settings, self._console.say
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
-        if self._settings.diarize and plain:
-            self._console.say(f"Skipped, but without speakers: {_names(plain)}")
-            self._console.say("To add speakers and keep the text, add update=1 or --update.")
+        if plain := plain * settings.diarize:
+            say(f"Skipped, but without speakers: {_names(plain)}")
+            say("To add speakers and keep the text, add update=1 or --update.")
+        may_differ = (
+            settings.replace or settings.speakers or settings.voices
+        ) and not settings.update
+        if behind := [t.source for t in self._skipped if may_differ and _needs_update(t, settings)]:
+            say(f"Skipped, but without the speakers, names or replacements given: {_names(behind)}")
+            say("To apply them and keep your corrections, add update=1 or --update.")
+        if not (plain or behind):
+            say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
+
+
+def _needs_update(target: Target, settings: Settings) -> bool:
+    with suppress(RecordingError):
+        return target.revision(settings).needs_update
+    return False
 
 
 def name_passed_over(others: Sequence[Path], console: Console) -> None:

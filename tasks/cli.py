@@ -31,7 +31,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Turn recordings into Markdown that says who said what and when.",
         allow_abbrev=False,
     )
-    parser.add_argument("recordings", nargs="*", help="files and folders; - is standard input")
+    parser.add_argument(
+        "recordings",
+        nargs="*",
+        help="files and folders, or transcripts to export; - is standard input",
+    )
     everyday, others = map(parser.add_argument_group, ("everyday options", "other options"))
     group = everyday
     for name, option in OPTIONS.items():
@@ -75,6 +79,7 @@ def main() -> int:
     try:
         typed = {name: given[name] for name in OPTIONS if given.get(name) is not None}
         settings = command_line_settings(typed, Path.cwd())
+        request = Request(paths, settings, given["workers"])
     except OptionError as error:
         parser.error(printable(str(error)))
     if given["workers"] < 1:
@@ -87,7 +92,6 @@ def main() -> int:
         parser.error("--stdout and - go with neither --watch, --update nor --scheduler")
     if prints and "formats" in typed and len(settings.formats) > 2:
         parser.error("--stdout prints one format")
-    request = Request(paths, settings, given["workers"])
     # Otherwise a worker process would import Python files from the working folder as it starts.
     os.environ["PYTHONSAFEPATH"] = "1"
     try:

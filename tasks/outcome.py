@@ -1,9 +1,22 @@
-"""How one recording ended."""
+"""How one recording ended, in the words that the user is shown."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from transcriber.files.naming import Target
+from transcriber.render.text import sentence
+from transcriber.saved.revision import Revised
+from transcriber.settings import TIMED_FORMATS
+from transcriber.transcript import Notice, Transcript
+
+if TYPE_CHECKING:
+    from transcriber.pipeline import Result
 
 State = Literal["done", "skipped", "degraded", "failed", "postponed"]
+
+ESTIMATED = "Timed from the turns' stamps, as there are no word times to go by"
 
 
 @dataclass(frozen=True)
@@ -14,3 +27,46 @@ class Outcome:
     message: str
     details: list[str] = field(default_factory=list)
     retry: bool = False  # the cause lies outside the recording, and may pass
+
+
+def transcribed(
+    target: Target, transcript: Transcript, copies: Mapping[Path, Path], more: list[str]
+) -> Outcome:
+    details = _details(copies, transcript.warnings, transcript) + more
+    message = f"wrote {target.markdown.name}{_remark(transcript)}"
+    return Outcome("degraded" if transcript.degraded else "done", message, details)
+
+
+def revised(target: Target, result: Revised) -> Outcome:
+    transcript, files = result.transcript, target.files()
+    details = _details(result.copies, result.warnings, transcript)
+    if not result.written:
+        return Outcome("skipped", "there was nothing to change", details)
+    exports = ", ".join(files.path(kind).name for kind in result.written if kind != "md")
+    parts = [f"updated {target.markdown.name}{_remark(transcript)}"] * ("md" in result.written)
+    if result.replaced:
+        details.insert(0, f"Replaced text in {result.replaced} place{'s' * (result.replaced > 1)}")
+    if not (transcript.has_word_times or TIMED_FORMATS.isdisjoint(result.written)):
+        details.append(ESTIMATED)
+    state: State = "degraded" if any(one.degraded for one in result.warnings) else "done"
+    return Outcome(state, "; ".join(parts + [f"wrote {exports}"] * bool(exports)), details)
+
+
+def statistics(result: "Result") -> list[str]:
+    lines = [", ".join(f"{step} {seconds:.2f} s" for step, seconds in result.seconds.items())]
+    if found := result.diarizations:
+        clusters = sum(len({interval.cluster for interval in one.intervals}) for one in found)
+        lines.append(f"{clusters} clusters, {sum(len(one.intervals) for one in found)} intervals")
+    return lines
+
+
+def _details(copies: Mapping[Path, Path], warnings: list[Notice], of: Transcript) -> list[str]:
+    kept = [f"Kept the earlier {old.name} as {copy.name}" for old, copy in copies.items()]
+    return kept + [f"Warning: {sentence(warning, of.duration)}" for warning in warnings]
+
+
+def _remark(transcript: Transcript) -> str:
+    if not transcript.turns:
+        return " (no speech detected)"
+    count = len(transcript.speakers)
+    return f" ({count} speaker{'s' * (count > 1)})" if count else ""

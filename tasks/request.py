@@ -7,6 +7,7 @@ from pathlib import Path
 from doit import get_initial_workdir
 
 from transcriber.errors import OptionError
+from transcriber.files.voices import check_not_samples
 from transcriber.settings import OPTIONS, Settings, command_line_settings
 from transcriber_tasks.invocation import Invocation
 
@@ -21,6 +22,10 @@ class Request:
     paths: list[Path]
     settings: Settings
     workers: int
+
+    def __post_init__(self) -> None:
+        if self.settings.voices:
+            check_not_samples(self.paths, self.settings.voices)
 
 
 def read_request(invocation: Invocation, task: str) -> Request:

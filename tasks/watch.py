@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from transcriber.errors import TranscriberError
-from transcriber.files.locks import is_locked
 from transcriber.files.naming import Target, plan
 from transcriber.files.scan import Stamp, stamp
-from transcriber.revision import with_work
+from transcriber.saved.locks import is_locked
 from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
@@ -99,8 +98,8 @@ class Arrivals:
     def _with_work(self, target: Target) -> Target:
         """`force` and `update` apply to a recording once."""
         if target.source in self._tried:
-            return with_work(target, self._later_settings)
-        target = with_work(target, self._first_settings)
+            return target.with_work(self._later_settings)
+        target = target.with_work(self._first_settings)
         if target.is_up_to_date:
             self._tried.add(target.source)
         return target

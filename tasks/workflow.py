@@ -11,7 +11,6 @@ from doit.exceptions import InvalidDodoFile, TaskFailed
 
 from transcriber.errors import OptionError
 from transcriber.files.naming import Target, plan
-from transcriber.revision import with_work
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.invocation import (
@@ -101,7 +100,7 @@ def transcripts() -> dict[str, Path]:
     return {
         _subtask_name(target): Path(display_path(target.markdown))
         for target in plan(request.paths, request.settings)
-        if not target.problem
+        if not (target.problem or target.is_leftover)
     }
 
 
@@ -112,7 +111,7 @@ class TranscribeGraph:
         self._settings, self._invocation = request.settings, invocation
         self._others: list[Path] = []
         targets = plan(request.paths, request.settings, self._others.append)
-        self._targets = {_subtask_name(t): with_work(t, request.settings) for t in targets}
+        self._targets = {_subtask_name(t): t.with_work(request.settings) for t in targets}
         console = self._console = Console(invocation.reports_json, request.settings.quiet)
         self._executor = create_executor(request.settings, request.workers, console)
         self._batch = Batch(request.settings, self._executor, console)
@@ -135,11 +134,12 @@ class TranscribeGraph:
         yield group | common | {"params": [flag]}
         for name, target in self._targets.items():
             up_to_date = target.is_up_to_date
+            files = target.files()
             formats = () if target.problem else ("md",) if up_to_date else self._settings.formats
             yield {
                 "name": name,
                 "actions": [(self._transcribe, [target])],
-                "targets": [text for kind in formats for text in _spellings(target.output(kind))],
+                "targets": [text for kind in formats for text in _spellings(files.path(kind))],
                 "uptodate": [_UpToDate(target)],
                 "task_dep": [] if up_to_date else [_SETUP],
                 **common,
@@ -189,7 +189,7 @@ class _UpToDate:
     def __repr__(self) -> str:
         target, name = self.target, display_path(self.target.markdown)
         if target.work != "transcribe":
-            return f"{name} is to be updated, or a format is missing or older than it"
+            return f"{name} is to be updated, or an export is missing or of another version"
         if target.is_finished:
             return "force was given"
         state = "is not of this recording" if target.existing else "is not written yet"

@@ -21,7 +21,7 @@ from doit.cmd_base import ModuleTaskLoader
 from doit.doit_cmd import DoitMain
 from tones import RATE, speech
 
-from transcriber.files.header import without_checksums
+from transcriber.saved.markdown.header import CHECKSUMS
 from transcriber.transcript import Transcript, Turn, Word
 from transcriber_tasks import cli
 from transcriber_tasks.execution import worker
@@ -193,6 +193,10 @@ def finish(process, seconds=300):
 
 def body(markdown):
     return markdown.split("\n---\n\n")[1].strip().split("\n\n")
+
+
+def without_checksums(markdown):
+    return CHECKSUMS.sub("", markdown)
 
 
 def undated(markdown):

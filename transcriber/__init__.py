@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from transcriber.audio import load_audio
     from transcriber.errors import TranscriberError
     from transcriber.render import to_bytes, to_text
+    from transcriber.saved import load_transcript
 
 __all__ = [
     "Options",
@@ -21,6 +22,7 @@ __all__ = [
     "TranscriberError",
     "load_audio",
     "load_diarizer",
+    "load_transcript",
     "to_bytes",
     "to_text",
     "transcribe",
@@ -33,6 +35,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     modules = {
         "load_audio": "audio",
+        "load_transcript": "saved",
         "to_text": "render",
         "to_bytes": "render",
         "TranscriberError": "errors",

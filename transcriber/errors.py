@@ -17,6 +17,10 @@ class RecordingError(TranscriberError):
     """A recording cannot be read, or its transcript cannot be written."""
 
 
+class ChangedError(RecordingError):
+    """A transcript is no longer the version that was read, so nothing was written."""
+
+
 def describe(error: BaseException) -> str:
     """One line for the user, also for errors that come from libraries."""
     text = " ".join(str(error).split())

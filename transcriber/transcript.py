@@ -18,9 +18,11 @@ NoticeKind = Literal[
     "foreign_speech",
     "no_speech",
     "no_speakers",
+    "one_voice",
     "small_speaker",
     "speaker_count",
     "unknown_speaker",
+    "other",  # typed by a person
 ]
 
 
@@ -88,6 +90,11 @@ class Turn:
         return join(self.words)
 
 
+def speakers_of(turns: Iterable[Turn]) -> list[str]:
+    labels = dict.fromkeys(turn.speaker for turn in turns)
+    return [label for label in labels if label and label != UNKNOWN_SPEAKER]
+
+
 @dataclass(frozen=True)
 class Notice:
     """A warning for the header and the console."""
@@ -99,7 +106,7 @@ class Notice:
     @property
     def degraded(self) -> bool:
         """Whether the transcript is less than was asked for."""
-        return self.kind in ("damage", "no_speakers")
+        return self.kind in ("damage", "no_speakers", "one_voice")
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,7 @@ class Transcript:
     turns: list[Turn]
     warnings: list[Notice]
     date: datetime = field(default_factory=datetime.now)
+    has_word_times: bool = True  # if not, the words' times are estimates
 
     @property
     def words(self) -> list[Word]:
@@ -128,8 +136,7 @@ class Transcript:
     @property
     def speakers(self) -> list[str]:
         """The known speakers, in order of first appearance."""
-        labels = dict.fromkeys(turn.speaker for turn in self.turns)
-        return [label for label in labels if label and label != UNKNOWN_SPEAKER]
+        return speakers_of(self.turns)
 
     @property
     def degraded(self) -> bool:

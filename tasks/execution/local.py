@@ -8,9 +8,9 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from transcriber.errors import describe
-from transcriber.files.locks import clear_leftovers
 from transcriber.files.naming import Target
 from transcriber.models.devices import cores
+from transcriber.saved.locks import clear_leftovers
 from transcriber.settings import Settings
 from transcriber_tasks.execution.grouping import group_recordings, useful_workers
 from transcriber_tasks.execution.worker import Worker, WorkerDiedError

@@ -21,7 +21,7 @@ NAMES = st.builds(
 def any_length(monkeypatch):
     """The recordings here are empty, and on Windows their length is always checked."""
     if WINDOWS:
-        monkeypatch.setattr("transcriber.files.status.has_length", lambda *_: True)
+        monkeypatch.setattr("transcriber.files.status._matches", lambda *_: True)
 
 
 def run(folder, *arrivals, only=None):

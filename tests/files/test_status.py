@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from helpers import DIALOGUE, not_on_windows
+from helpers import DIALOGUE, not_on_windows, without_checksums
 from tones import RATE, speech
 
-from transcriber.files.header import without_checksums
 from transcriber.files.scan import status_of
 
 

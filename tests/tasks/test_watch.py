@@ -4,9 +4,9 @@ import pytest
 from helpers import DIALOGUE, finish, wait_for
 
 from transcriber.files.fingerprint import Fingerprint
-from transcriber.files.header import with_checksums
-from transcriber.files.locks import TranscriptLock, lock_path
 from transcriber.files.naming import plan
+from transcriber.saved.locks import TranscriptLock, lock_path
+from transcriber.saved.markdown.header import with_checksums
 from transcriber.settings import Settings
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.watch import QUIET_SECONDS, Arrivals

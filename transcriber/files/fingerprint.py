@@ -1,18 +1,16 @@
 """Tell a recording from another of the same name, without reading more of it than needed."""
 
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from transcriber.errors import RecordingError
 from transcriber.files.scan import Status, files_of, status_of
 
 _BLOCKS, _BLOCK_SIZE = 32, 4096  # what is sampled from a file; the size is in bytes
-_LENGTH_ERROR = 0.25  # seconds by which two readings of one recording's length may differ
 
 
-@dataclass(frozen=True)
-class Fingerprint:
+class Fingerprint(NamedTuple):
     """A recording's size, its modification time, and two checksums."""
 
     size: int
@@ -34,21 +32,6 @@ class Fingerprint:
 def time_of(status: Status) -> int:
     """The low 32 bits of the modification time in microseconds: enough to see it change."""
     return status.modified // 1000 % 2**32
-
-
-def agrees(seconds: float, stated: float) -> bool:
-    """Whether a length is the one that a header states, which is cut to whole seconds."""
-    return -_LENGTH_ERROR <= seconds - stated < 1 + _LENGTH_ERROR
-
-
-def has_length(path: Path, stated: float) -> bool:
-    """For transcripts without a fingerprint."""
-    from transcriber.audio import decode, probe_duration
-
-    try:  # a container's own figure can be an estimate, or that of its video
-        return agrees(probe_duration(path), stated) or agrees(decode(path).duration, stated)
-    except RecordingError:
-        return False
 
 
 def _sample_checksum(recording: Path) -> int:

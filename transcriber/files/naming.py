@@ -4,51 +4,74 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from transcriber.files.header import Header, read_header
+from transcriber.errors import RecordingError
 from transcriber.files.scan import TRANSCRIPT_ENDING, is_excluded, is_recording, recordings_in
-from transcriber.files.status import is_transcript_of
+from transcriber.files.status import is_transcript_of, recording_of
 from transcriber.files.voices import speaker_transcripts
 from transcriber.render.markdown import relative_source
 from transcriber.render.text import printable
+from transcriber.saved import Revision, TranscriptFiles
+from transcriber.saved.markdown.header import Header, read_header
+from transcriber.saved.revision import Work
 from transcriber.settings import Settings
-
-# What a run has to do. The last three revise a finished transcript, and name what that takes.
-Work = Literal["nothing", "transcribe", "recognizer", "diarizer", "no model"]
 
 
 @dataclass(frozen=True)
 class Target:
     """A recording, and where its transcript belongs."""
 
-    source: Path
+    source: Path  # the Markdown itself, if there is no recording
     markdown: Path
     existing: Header | None = None  # of the file that was there when the run was planned
     problem: str = ""  # why it cannot be transcribed
     is_finished: bool = False  # that file is a transcript of this recording
     work: Work = "transcribe"
+    folder: Path | None = None  # of the exports, if they are not beside the Markdown
+    is_leftover: bool = False  # its recording is gone, and it is only here for its exports
 
     @property
     def is_up_to_date(self) -> bool:
         return self.work == "nothing"
 
-    def output(self, extension: str) -> Path:
-        return self.markdown.with_suffix(f".{extension}")
+    def files(self) -> TranscriptFiles:
+        recording = None if self.source == self.markdown else self.source
+        return TranscriptFiles(self.markdown, recording, self.folder, self.existing or Header())
+
+    def revision(self, settings: Settings) -> Revision:
+        return Revision(self.files(), Settings() if self.is_leftover else settings)
+
+    def with_work(self, settings: Settings) -> "Target":
+        """With what a run with these settings has to do for it."""
+        if self.existing and not (self.existing.is_legible or settings.force):
+            return replace(self, problem=f"{self.markdown.name} is not UTF-8; save it as UTF-8")
+        if not self.is_finished or (settings.force and not self.is_leftover):
+            return self
+        try:
+            return replace(self, work=self.revision(settings).work())
+        except RecordingError as error:
+            return replace(self, work="rewrite", problem=str(error))
 
 
 def plan(
     inputs: Sequence[Path], settings: Settings, on_other: Callable[[Path], None] | None = None
 ) -> list[Target]:
-    """A target for every recording in the given files and folders. `on_other` gets other files."""
+    """A target for every recording and transcript given, or found. `on_other` gets other files."""
     output_folders: dict[Path, Path] = {}  # recording -> folder of its transcript
-    failed: list[Target] = []
+    others: list[Target] = []
+    recorded: list[Path] = []  # transcripts that have a record
 
     def fail(path: Path, problem: str) -> None:
-        failed.append(Target(path, path, problem=problem))
+        others.append(Target(path, path, problem=problem))
+
+    def pass_over(path: Path) -> None:
+        if path.suffix == ".record":
+            recorded.append(path.with_suffix(".md"))
+        elif on_other and "-transcript." not in path.name:
+            on_other(path)
 
     if tracks := settings.tracks and settings.tracks.resolve():
         markdown = (settings.output_dir or tracks.parent) / f"{tracks.name}{TRANSCRIPT_ENDING}"
@@ -56,21 +79,46 @@ def plan(
     for given in dict.fromkeys(Path(os.path.realpath(p.parent), p.name) for p in inputs):
         if os.path.isdir(given):  # noqa: PTH112  Path's own raises on a locked folder
             root = given.resolve()
-            found = recordings_in(root, lambda e: fail(Path(e.filename), str(e.strerror)), on_other)
+            found = recordings_in(
+                root, lambda e: fail(Path(e.filename), str(e.strerror)), pass_over
+            )
             if settings.exclude:
                 found = [p for p in found if not is_excluded(p.relative_to(root), settings.exclude)]
             voices = settings.voices and settings.voices.resolve()
             if voices and root in voices.parents and not speaker_transcripts(voices):  # samples
                 found = [path for path in found if voices not in path.parents]
-        elif os.path.lexists(given):
-            root, found = given.parent, [given]
-        else:
+        elif not os.path.lexists(given):
             fail(given, "no such file or folder")
             continue
+        elif given.suffix.lower() == ".md":
+            others.append(_given_transcript(given, settings))
+            continue
+        else:
+            root, found = given.parent, [given]
         for path in found:
             mirrored = settings.output_dir and settings.output_dir / path.parent.relative_to(root)
             output_folders.setdefault(path, mirrored or path.parent)
-    return _assign_names(output_folders, settings.exclude) + failed
+    targets = _assign_names(output_folders, settings.exclude)
+    sources, planned = set(output_folders), {target.markdown for target in targets + others}
+    for path in (path for path in recorded if path not in planned and path.is_file()):
+        leftover = Target(path, path, read_header(path), is_finished=True, is_leftover=True)
+        others += [leftover] * (not leftover.with_work(settings).is_up_to_date)
+    return targets + [target for target in others if target.source not in sources]
+
+
+def _given_transcript(markdown: Path, settings: Settings) -> Target:
+    header, folder = read_header(markdown), settings.output_dir
+    if folder and folder.resolve() in markdown.parents:  # it is where transcripts go already
+        folder = None
+    problem = ""
+    if not (header and header.is_transcript):
+        problem = "not a transcript"
+    elif settings.force:
+        problem = "force recognises a recording again: name the recording, or leave force out"
+    elif folder and os.path.lexists(folder / markdown.name):
+        problem = f"its exports would take the place of those of {folder / markdown.name}"
+    source = (header and recording_of(markdown, header)) or markdown
+    return Target(source, markdown, header, problem, not problem, folder=folder)
 
 
 def _fold(name: str) -> str:
@@ -128,16 +176,16 @@ def _assign_names(output_folders: dict[Path, Path], exclude: Sequence[str]) -> l
 def _target(source: Path, markdown: Path, header: Header | None, claimants: list[Path]) -> Target:
     others = [other for other in claimants if other != source]
     names_another = False
-    if header and (header.source or header.title):
+    if header and header.link:
+        has_source = "Source" in header.facts
         # As text, because the header holds names in their printable form.
-        link = relative_source(source, markdown.parent if header.source else None)
-        is_named = (header.source or header.title) == printable(link)
-        if is_named and (header.source or markdown.parent == source.parent):
+        link = printable(relative_source(source, markdown.parent if has_source else None))
+        if header.link == link and (has_source or markdown.parent == source.parent):
             others = []
         elif owner := _owner(markdown, header):
             others = [] if os.path.realpath(owner) == os.path.realpath(source) else [owner]
         else:
-            names_another = bool(header.source)
+            names_another = has_source
     if others:
         problem = f"it and {others[0]} would share {markdown}; rename one of them"
         return Target(source, markdown, header, problem)
@@ -152,9 +200,10 @@ def _stems(title: str) -> tuple[str, ...]:
 
 def _owner(markdown: Path, header: Header) -> Path | None:
     """The recording that a transcript says it is of, if it exists and the names match."""
-    owner = markdown.parent / (header.source or header.title)
-    name_matches = _fold(markdown.name.removesuffix(TRANSCRIPT_ENDING)) in _stems(owner.name)
-    return owner if name_matches and os.path.isfile(owner) else None  # noqa: PTH113
+    owner = markdown.parent / header.link
+    stem = _fold(markdown.name.removesuffix(TRANSCRIPT_ENDING))
+    is_namesake = stem in (_fold(owner.stem), _fold(owner.name))
+    return owner if is_namesake and os.path.exists(owner) else None  # noqa: PTH110
 
 
 def _siblings(folder: Path) -> Iterable[Path]:

@@ -63,7 +63,7 @@ def recordings_in(
     for path in files_in(folder, on_error):
         if is_recording(path.name):
             found.append(path)
-        elif on_other and "-transcript." not in path.name:
+        elif on_other:
             on_other(path)
     return found
 

@@ -1,13 +1,15 @@
 """Whether the transcript under a recording's name is that recording's."""
 
+import os
 import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from transcriber.files.fingerprint import has_length, time_of
-from transcriber.files.header import Header
-from transcriber.files.scan import Status, status_of
+from transcriber.errors import RecordingError
+from transcriber.files.fingerprint import Fingerprint, time_of
+from transcriber.files.scan import TRANSCRIPT_ENDING, Status, is_recording, status_of
+from transcriber.saved.markdown.header import Header
 
 _SAVING_TIME = 200_000_000  # nanoseconds from an editor's last write to its renaming of the file
 _SECOND = 1_000_000_000  # nanoseconds
@@ -35,28 +37,37 @@ def is_transcript_of(source: Path, markdown: Path, header: Header, names_another
     return matches
 
 
+def recording_of(markdown: Path, header: Header) -> Path | None:
+    """The one that the header names or, if both were renamed, one of the transcript's name."""
+    named, stem = markdown.parent / header.link, markdown.name.removesuffix(TRANSCRIPT_ENDING)
+    if header.link and os.path.exists(named) and is_transcript_of(named, markdown, header, False):  # noqa: PTH110
+        return Path(os.path.normpath(named))
+    for path in sorted(markdown.parent.iterdir()):
+        is_namesake = stem in (path.stem, path.name) and (is_recording(path.name) or path.is_dir())
+        if is_namesake and is_transcript_of(path, markdown, header, True):
+            return path
+    return None
+
+
 def _is_unchanged(recording: Status, transcript: Status, header: Header) -> bool:
+    is_older = _HAS_CHANGE_TIMES and recording.changed < transcript.changed
+    if not header.fingerprint or (known := Fingerprint(*header.fingerprint)).size != recording.size:
+        return is_older and not header.fingerprint
+    has_known_time = known.modified == time_of(recording)
     if not _HAS_CHANGE_TIMES:
-        return _has_known_size_and_time(recording, header)
-    if recording.changed >= transcript.changed:
-        return False
-    if not (known := header.fingerprint):
-        return True
+        # A recorder without a clock gives its files of one length the same time, in whole seconds.
+        return has_known_time and (recording.modified % _SECOND != 0 or recording.is_online_only)
     # A transcript that is newer only because it was edited says nothing about its recording.
-    was_checked = transcript.changed - transcript.modified > _SAVING_TIME
-    return known.size == recording.size and (known.modified == time_of(recording) or was_checked)
-
-
-def _has_known_size_and_time(recording: Status, header: Header) -> bool:
-    if not (known := header.fingerprint) or known.size != recording.size:
-        return False
-    # A recorder without a clock gives its files of one length the same time, in whole seconds.
-    is_exact = recording.modified % _SECOND != 0
-    return known.modified == time_of(recording) and (is_exact or recording.is_online_only)
+    return is_older and (has_known_time or transcript.changed - transcript.modified > _SAVING_TIME)
 
 
 @lru_cache(maxsize=1024)  # `watch` asks again at every poll; `status` is for the key
 def _matches(source: Path, status: Status, header: Header) -> bool:
     if header.fingerprint:
-        return header.fingerprint.matches(source)
-    return header.duration is None or has_length(source, header.duration)
+        return Fingerprint(*header.fingerprint).matches(source)
+    from transcriber.audio import decode, probe_duration
+
+    try:  # a container's own figure can be an estimate, or that of its video
+        return header.agrees(probe_duration(source)) or header.agrees(decode(source).duration)
+    except RecordingError:
+        return header.duration is None

@@ -1,17 +1,20 @@
 """Where the people that `voices` names can be heard: in samples, or in transcribed recordings."""
 
-import os
+import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import partial
 from pathlib import Path
 
 from transcriber.errors import OptionError, RecordingError
-from transcriber.files.header import Header, is_unedited, read_header
-from transcriber.files.reading import read_markdown, read_transcript
-from transcriber.files.scan import TRANSCRIPT_ENDING, files_in, is_recording, recordings_in
-from transcriber.files.status import is_transcript_of
+from transcriber.files.scan import TRANSCRIPT_ENDING, files_in, recordings_in
+from transcriber.files.status import recording_of
+from transcriber.files.tracks import read_tracks, track_names
 from transcriber.merge.relabel import is_numbered
+from transcriber.saved import TranscriptFiles
+from transcriber.saved.markdown.header import Header, read_header
+from transcriber.transcript import RATE, Turn
 
 Span = tuple[float, float]
 
@@ -54,19 +57,38 @@ def _sample(recording: Path, folder: Path) -> VoiceSource:
     return VoiceSource(recording, {name: None})
 
 
+def check_not_samples(recordings: Sequence[Path], voices: Path) -> None:
+    """Meetings that were taken for samples would give their file names to their speakers."""
+    is_among = any(path.resolve().is_relative_to(voices.resolve()) for path in recordings)
+    if is_among and not speaker_transcripts(voices):
+        raise OptionError(
+            f"voices={voices} holds what is to be transcribed, and no speaker there has a name: "
+            "run with diarize and name them, or keep voice samples in a folder of their own"
+        )
+
+
 def _from_transcripts(transcripts: dict[Path, Header], given: Path) -> list[VoiceSource]:
     sources, uses = [], Counter[str]()
     problem = "no speaker has been given a name"
-    for markdown in sorted(transcripts, key=lambda path: -transcripts[path].modified):
+    for markdown in sorted(transcripts, key=lambda path: -path.stat().st_mtime_ns):
+        header = transcripts[markdown]
+        has_tracks = bool(header.link) and (markdown.parent / header.link).is_dir()
+        if header.is_unedited and not (markdown == given or has_tracks):
+            continue  # names that no person has checked would pass a mistake on
         try:
-            # Names that no person has checked would pass a mistake on.
-            if markdown != given and is_unedited(markdown):
-                continue
-            people = {
-                n: s for n, s in _named_spans(markdown).items() if uses[n] < _MOST_TRANSCRIPTS
-            }
-            if people:
-                sources.append(VoiceSource(_recording(markdown, transcripts[markdown]), {**people}))
+            files = TranscriptFiles(markdown, header=header)
+            spans = _named_spans(files.read(files.text, None).turns, has_tracks)
+            if people := {
+                name: own for name, own in spans.items() if uses[name] < _MOST_TRANSCRIPTS
+            }:
+                if not (recording := recording_of(markdown, header)):
+                    raise RecordingError(f"the recording of {markdown.name} was moved or replaced")
+                is_folder = recording.is_dir()
+                sources += (
+                    _tracks(recording, people)
+                    if is_folder
+                    else [VoiceSource(recording, {**people})]
+                )
                 uses.update(people.keys())
         except (RecordingError, OSError) as error:
             problem = str(error)
@@ -75,27 +97,29 @@ def _from_transcripts(transcripts: dict[Path, Header], given: Path) -> list[Voic
     return sources
 
 
-def _recording(markdown: Path, header: Header) -> Path:
-    """The one that the header names or, if both were renamed, one of the transcript's name."""
-    named = markdown.parent / (header.source or header.title)
-    if os.path.isfile(named) and is_transcript_of(named, markdown, header, False):  # noqa: PTH113
-        return named
-    stem = markdown.name.removesuffix(TRANSCRIPT_ENDING)
-    for path in sorted(markdown.parent.iterdir()):
-        is_namesake = stem in (path.stem, path.name) and is_recording(path.name)
-        if is_namesake and is_transcript_of(path, markdown, header, True):
-            return path
-    raise RecordingError(f"the recording of {markdown.name} has been moved or replaced")
+def _tracks(folder: Path, people: dict[str, list[Span]]) -> list[VoiceSource]:
+    """A person's track has their name or, if they were renamed, its sound in their turns."""
+    names = track_names(folder)
+    paths = {name: path for path, name in names.items()}
+    if renamed := people.keys() - paths:
+        tracks = zip(names, map(abs, read_tracks(folder).channels), strict=True)
+        free = {path: sound for path, sound in tracks if names[path] not in people}
+
+        def share(path: Path, name: str) -> float:
+            parts = (free[path][round(a * RATE) : round(b * RATE)] for a, b in people[name])
+            return sum(float(part.sum()) for part in parts) / (float(free[path].sum()) or 1)
+
+        paths |= {name: max(free, key=partial(share, name=name)) for name in renamed if free}
+    return [VoiceSource(paths[name], {name: people[name]}) for name in people if name in paths]
 
 
-def _named_spans(markdown: Path) -> dict[str, list[Span]]:
+def _named_spans(turns: list[Turn], has_tracks: bool) -> dict[str, list[Span]]:
     """Each person's longest turns, without the first second, which may be the last speaker's."""
-    turns = read_transcript(read_markdown(markdown), markdown, None).turns
-    turns = sorted(turns, key=lambda turn: turn.start)
-    spans = defaultdict(list)
-    for turn, following in zip_longest(turns, turns[1:]):
-        end = turn.start + 1 + _SLOWEST_WORD * len(turn.words)
-        end = min(end, following.start) if following else end
+    spans, ends = defaultdict(list), dict[str | None, float]()
+    for turn in sorted(turns, key=lambda turn: -turn.start):
+        track = turn.speaker if has_tracks else None  # on a track, nobody else interrupts
+        end = min(turn.start + 1 + _SLOWEST_WORD * len(turn.words), ends.get(track, math.inf))
+        ends[track] = turn.start
         if turn.speaker and not is_numbered(turn.speaker) and end > turn.start + 1:
             spans[turn.speaker].append((turn.start + 1, end))
     return {name: longest_spans(own) for name, own in spans.items()}

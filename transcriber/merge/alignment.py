@@ -7,9 +7,10 @@ with the recognised words between the same cuts. So the time taken is linear in 
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import Match, SequenceMatcher
+from functools import cache
 from itertools import accumulate, pairwise, takewhile
 
 from transcriber.transcript import UNSPACED, Turn, Word
@@ -23,6 +24,7 @@ _REACH = 300  # tokens searched for text that was moved to another turn
 _LEAST_MATCHED = 1 / 3  # of a passage's tokens; below it, the matches are taken for chance
 _ROUNDING = 0.02  # seconds between a stamp and the time that it was printed from
 _PACE, _SHORTEST = 0.3, 0.01  # seconds for a typed word: where there is room, and where not
+_SLOW_PACE = 0.5  # without any word times, a turn lasts to the next stamp if it is no slower
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Aligned:
 
     words: list[Word]
     originals: list[Word | None]
+
+    def count_before(self, ending: str) -> int:
+        """How many of the words precede this ending of their text."""
+        lengths = list(accumulate(len(word.text) for word in self.words))
+        return bisect_left(lengths, lengths[-1] - len(ending) - 1) + 1 if lengths else 0
 
 
 @dataclass
@@ -63,6 +70,19 @@ def align(passages: Sequence[Passage], recognized: Sequence[Turn]) -> list[Align
     aligner.match_stretches([one for one in tokens if one.passage.start is not None])
     aligner.match_moved(tokens)
     return aligner.time(tokens)
+
+
+def phrase_finder(recognized: Sequence[Turn]) -> Callable[[str], bool]:
+    """A test for whether a text begins with words that were recognised in a row."""
+
+    def keys(text: str) -> list[str]:
+        return [_key(token) for token in _TOKEN.findall(text) if not _PUNCTUATION.fullmatch(token)]
+
+    @cache
+    def spoken() -> str:
+        return f" {' '.join(key for turn in recognized for key in keys(turn.text))} "
+
+    return lambda text: f" {' '.join(keys(text)[:_SURE_RUN])} " in spoken()
 
 
 def _key(token: str) -> str:
@@ -253,7 +273,8 @@ class _Aligner:
             free = [i for i in self._free(first, 1, first, taken) if self.words[i].start < limit]
             if free and self.words[first].start < start + 1:
                 return self._take(texts, free, taken)
-        return _spread(texts, start, passage.end or min(next_stamp, start + _PACE * len(texts)))
+        pace = _PACE if self.words else _SLOW_PACE
+        return _spread(texts, start, passage.end or min(next_stamp, start + pace * len(texts)))
 
     def _time_run(
         self, texts: list[str], left: int | None, right: int | None, taken: set[int]

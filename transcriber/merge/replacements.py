@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
+from transcriber.merge.relabel import is_numbered
 from transcriber.merge.turns import LONGEST_PAUSE
 from transcriber.sentences import FINAL_MARKS, capitalize, ends_sentence
-from transcriber.transcript import UNSPACED, Word
+from transcriber.transcript import UNKNOWN_SPEAKER, UNSPACED, Turn, Word, join, speakers_of
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _ANY_ENDING = re.compile(r"(?<=\w)\*(?=\s|$)")
@@ -20,14 +21,59 @@ def replace_phrases(
     words: Sequence[Word], table: Mapping[str, str], language: str | None = None
 ) -> list[Word]:
     """Case is ignored, the longest phrase wins, and replacements are not replaced again."""
+    return _replace(words, table, language)[0]
+
+
+def replace_in_turns(
+    turns: Sequence[Turn], table: Mapping[str, str], language: str | None
+) -> tuple[list[Turn], dict[str, str], int]:
+    """The turns with words and labels replaced, each changed label's new form, and the places.
+
+    A number, like Speaker 2, is replaced only by an entry for just that.
+    """
+    whole = {old.strip().casefold(): new.strip() for old, new in table.items()}
+
+    def relabel(name: str) -> str:
+        if is_numbered(name):
+            return whole.get(name.casefold(), name)
+        return join(replace_phrases([Word(part, 0, 0) for part in _split(name)], table, language))
+
+    names = {
+        old: new or UNKNOWN_SPEAKER for old in speakers_of(turns) if (new := relabel(old)) != old
+    }
+    result, places = [], 0
+    for turn in turns:
+        words, count = _replace(turn.words, table, language)
+        result.append(Turn(names.get(turn.speaker or "", turn.speaker), words))
+        places += count + (turn.speaker in names)
+    return result, names, places
+
+
+def may_occur(table: Mapping[str, str], text: str) -> bool:
+    """A quick test that has no false negatives, also on Markdown: is a key's longest word there?"""
+    text = text.lower().replace("ё", "е")
+    for old in table:
+        old = old.lower().replace("ё", "е")
+        word = max(re.findall(rf"[^\W_{UNSPACED}]+|\w", old), key=len)
+        letter = rf"[^\W_{UNSPACED}]"
+        ending = "" if f"{word}*" in old else f"(?!{letter})"
+        if re.search(f"{word}(?<!{letter}{word}){ending}", text):  # a literal start is quickest
+            return True
+    return False
+
+
+def _replace(
+    words: Sequence[Word], table: Mapping[str, str], language: str | None
+) -> tuple[list[Word], int]:
+    """The new words, and the number of places that changed."""
     if not table:
-        return list(words)
+        return list(words), 0
     pattern, replacements = _compile(tuple(table.items()))
     text = "".join(word.text for word in words)
     offsets = [0, *accumulate(len(word.text) for word in words)]
     words = list(words)
     result: list[Word] = []
-    done = 0
+    done = places = 0
     for match in pattern.finditer(text):
         first, last = (bisect_right(offsets, at) - 1 for at in (match.start(), match.end() - 1))
         old = words[first : last + 1]
@@ -41,14 +87,14 @@ def replace_phrases(
         had_capital = old[0].text[len(before) :][:1].isupper()
         needs_capital = had_capital and _starts_sentence(result, old[0])
         if new := _with_endings(template.strip(), match):
-            result += _retime(
-                before + (capitalize(new, language) if needs_capital else new) + after, old
-            )
+            new = capitalize(new, language) if needs_capital else new
+            result += old if new == match[0] else _retime(before + new + after, old)
         else:
             _close_gap(result, words, done, before, after)
             if needs_capital and done < len(words):
                 words[done] = replace(words[done], text=capitalize(words[done].text, language))
-    return [*result, *words[done:]]
+        places += new != match[0]
+    return [*result, *words[done:]], places
 
 
 @lru_cache(maxsize=1)
@@ -111,8 +157,12 @@ def _close_gap(
         words[following] = replace(word, text=text)
 
 
+def _split(text: str) -> list[str]:
+    return re.findall(r"\s*\S+", text)
+
+
 def _retime(text: str, old: Sequence[Word]) -> list[Word]:
-    parts = re.findall(r"\s*\S+", text)
+    parts = _split(text)
     if len(parts) == len(old):
         return [Word(part, word.start, word.end) for part, word in zip(parts, old, strict=True)]
     start, end = old[0].start, old[-1].end

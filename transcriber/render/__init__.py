@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from transcriber.errors import OptionError
-from transcriber.render import data, markdown, page, prose, subtitles
+from transcriber.render import data, markdown, page, prose, subtitles, word
 from transcriber.transcript import Transcript
 
 
@@ -42,5 +42,5 @@ def to_text(transcript: Transcript, format: str = "md", folder: str | Path | Non
 def to_bytes(transcript: Transcript, format: str = "md", folder: str | Path | None = None) -> bytes:
     """Like `to_text`, but gives the file's bytes, and also takes docx. Text is UTF-8."""
     if format == "docx":
-        return prose.docx(transcript)
+        return word.docx(transcript)
     return to_text(transcript, format, folder).encode()

@@ -30,6 +30,7 @@ def as_json(transcript: Transcript) -> str:
         "speakers": [printable(name) for name in transcript.speakers],
         "warnings": [
             {
+                "kind": notice.kind,
                 "text": printable(sentence(notice, transcript.duration)),
                 "start": notice.span and round(notice.span[0], 3),
                 "end": notice.span and round(notice.span[1], 3),

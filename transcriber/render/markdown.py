@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from transcriber.render.text import clock, needs_hours, printable, sentence
-from transcriber.transcript import Transcript, Turn
+from transcriber.transcript import Notice, Transcript, Turn
 
 NO_SPEECH = "*No speech detected.*"
 # Only what would be markup where it stands. The review page runs the same pattern in JavaScript.
@@ -37,7 +37,9 @@ class Note:
 class SavedTranscript(Transcript):
     """A transcript that has a Markdown file, with what only that file holds."""
 
-    markdown: str = ""
+    markdown: str = ""  # without comments, struck-out text and front matter
+    has_private_text: bool = False  # whether the file has any of those
+    title: str = ""  # the recording's name, as it stands there
     typed_facts: dict[str, str] | None = None
     notes: dict[int, list[Note]] = field(default_factory=dict)  # by the turn that they precede
 
@@ -89,7 +91,12 @@ def stamp(turn: Turn, duration: float) -> str:
 
 def opening(turn: Turn, duration: float) -> str:
     """All that precedes a turn's text."""
-    return f"{stamp(turn, duration)} " + (f"{escape(turn.speaker)}: " if turn.speaker else "")
+    label = escape(turn.speaker).replace(":", "\\:") + ": " if turn.speaker else ""
+    return f"{stamp(turn, duration)} {label}"
+
+
+def paragraph(turn: Turn, duration: float) -> str:
+    return opening(turn, duration) + escape(turn.text)
 
 
 def entry(key: str, value: str) -> str:
@@ -97,16 +104,26 @@ def entry(key: str, value: str) -> str:
     return f"- **{key}**: {escape(value)}"
 
 
-def render(transcript: Transcript, link: str) -> str:
+def warning_entry(notice: Notice, duration: float, with_kind: bool = True) -> str:
+    """A file that is read back says in a comment what kind of warning this is."""
+    return (
+        entry("Warning", sentence(notice, duration)) + f" <!-- kind: {notice.kind} -->" * with_kind
+    )
+
+
+def title_of(transcript: Transcript) -> str:
+    """The recording's name, unless a person has changed or removed it."""
+    if isinstance(transcript, SavedTranscript):
+        return printable(transcript.title)
+    return printable(transcript.source.name)
+
+
+def render(transcript: Transcript, link: str, with_kinds: bool = False) -> str:
     if isinstance(transcript, SavedTranscript):
         return transcript.markdown
-    entries = [*facts(transcript, link).items()]
-    entries += [
-        ("Warning", sentence(notice, transcript.duration)) for notice in transcript.warnings
-    ]
-    paragraphs = [
-        opening(turn, transcript.duration) + escape(turn.text) for turn in transcript.turns
-    ]
+    lines = [entry(key, value) for key, value in facts(transcript, link).items()]
+    lines += [warning_entry(one, transcript.duration, with_kinds) for one in transcript.warnings]
+    paragraphs = [paragraph(turn, transcript.duration) for turn in transcript.turns]
     title = f"# Transcript: {escape(transcript.source.name)}"
-    header = "\n".join(entry(key, value) for key, value in entries)
+    header = "\n".join(lines)
     return "\n\n".join([title, header, "---", *(paragraphs or [NO_SPEECH])]) + "\n"

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
-from transcriber.transcript import Notice
+from transcriber.transcript import Notice, NoticeKind
 
 CLOCK = r"(?:\d+:)?\d+:\d\d(?:[.,]\d+)?"  # what `clock` writes, and what people type
 _BREAKS = re.compile("[\t-\r\x85\u2028\u2029]+")
@@ -40,3 +41,14 @@ def sentence(notice: Notice, duration: float) -> str:
         return notice.text + ("" if notice.text.endswith("?") else ".")
     start, end = (clock(time, needs_hours(duration)) for time in notice.span)
     return f"{notice.text} " + (f"at {start}." if start == end else f"from {start} to {end}.")
+
+
+def unsentence(
+    kind: NoticeKind, text: str, spans: Iterable[tuple[float, float]], duration: float
+) -> Notice:
+    """The inverse of `sentence`. A span that is among `spans` keeps its fractions."""
+    times = [seconds(time) for time in re.findall(CLOCK, text)[-2:]]
+    for span in (*spans, *((start, times[-1]) for start in times)):
+        if text.endswith(ending := sentence(Notice(kind, "", span), duration)):
+            return Notice(kind, text.removesuffix(ending), span)
+    return Notice(kind, text.removesuffix("."))

@@ -40,6 +40,7 @@ def render(transcript: Transcript, link: str) -> str:
     labels = dict.fromkeys(printable(turn.speaker) for turn in transcript.turns if turn.speaker)
     data = {
         "markdown": text,
+        "partial": isinstance(transcript, markdown.SavedTranscript) and transcript.has_private_text,
         "fingerprint": hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16],
         "duration": transcript.duration,
         "hours": needs_hours(transcript.duration),
@@ -61,7 +62,7 @@ def render(transcript: Transcript, link: str) -> str:
     environment = Environment(autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.from_string(_source("page.html")).render(
-        title=printable(transcript.source.name),
+        title=markdown.title_of(transcript),
         recording=quote(os.fsencode(link)),
         language=next(iter(transcript.languages), ""),
         data=data,

@@ -137,6 +137,11 @@ async function saveInPlace() {
 
 // A page cannot tell whether a download was cancelled, so the draft stays until the user says.
 function download() {
+  if (data.partial && savedText === data.markdown)
+    return showMessage(
+      `${FILE_NAME} has comments or struck-out text that this page leaves out. Open it, then save again, so that they are kept.`,
+      { "Open it": openFile },
+    );
   const text = (downloadedText = toMarkdown(transcript));
   const href = URL.createObjectURL(new Blob([text], { type: "text/markdown" }));
   Object.assign(document.createElement("a"), { href, download: FILE_NAME }).click();

@@ -6,12 +6,12 @@ const MARKUP = new RegExp(rules.markup, "gu");
 const TIME = String.raw`(?:\d+:)?\d+:\d\d(?:[.,]\d+)?`;
 // Editors rewrite the bullets and the emphasis, so any are accepted.
 const STAMP = new RegExp(String.raw`^[*_]*\\?\[(${TIME})(?: *[-–—] *(${TIME}))?\\?\][*_]*[ \t]*`);
-const LABEL = /^[*_]*(.{1,60}?)[*_]*:[*_]*(?:[ \t]+|$)/;
+const LABEL = /^[*_]*(.+?)[*_]*(?<!\\):[*_]*(?:[ \t]+|$)/;
 // A fenced block or a comment counts as one line, so that a turn inside it is none.
 const LINE = /((?:```.*?\n```|<!--.*?-->)?[^\n]*)\n/gs;
 const MOST_LABEL_WORDS = 5;
 const NOT_CONTINUATION = /^\s*(?:$|[>#|]|[-*+] |---|<!--|```)/;
-const ENTRY = /^[-*+] +[*_]{2}(.+?)(?:[*_]{2}:|:[*_]{2}) +(.*?) *$/;
+const ENTRY = /^[-*+] +[*_]{2}(.+?)(?:[*_]{2}:|:[*_]{2}) +(.*?)( <!-- kind: \w+ -->)? *$/;
 
 const oneLine = (text) =>
   text
@@ -41,10 +41,10 @@ function writeText(text, markup) {
   return escapeMarkdown(oneLine(text)).replace(/\S+/g, (word) => written.get(word) ?? word);
 }
 
-// The key and value of a header line, or nothing.
+// The key and value of a header line, and the comment with a warning's kind; or nothing.
 function readEntry(line) {
-  const [, key, value] = ENTRY.exec(line) ?? [];
-  return key ? [key, unescapeMarkdown(value)] : [];
+  const [, key, value, kind = ""] = ENTRY.exec(line) ?? [];
+  return key ? [key, unescapeMarkdown(value), kind] : [];
 }
 
 // After a range of time no label is `expected`, so only a known name counts as one.

@@ -77,7 +77,10 @@ function currentHead(transcript) {
   const present = new Set(spoken.map((turn) => nameOf(transcript, turn)));
   const count = [...present].filter(isPerson).length;
   const unknown = spoken.filter((turn) => nameOf(transcript, turn) === rules.unknown);
-  const reworded = (entry, text) => ({ ...entry, line: entryLine("Warning", text) });
+  const reworded = (entry, text) => ({
+    ...entry,
+    line: entryLine("Warning", text) + readEntry(entry.line)[2],
+  });
   const head = transcript.head.flatMap((entry) => {
     const [key, value] = readEntry(entry.line);
     if (key === "Speakers" && /^\d+$/.test(value) && Number(value) !== count) {
@@ -96,6 +99,7 @@ function currentHead(transcript) {
       }
       case "speaker_count":
         return count === data.names.filter(isPerson).length ? entry : [];
+      case "one_voice":
       case "no_speakers":
         return count ? [] : entry;
       case "no_speech":

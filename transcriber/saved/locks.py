@@ -14,13 +14,13 @@ _PREFIX = ".transcriber-"
 
 def lock_path(markdown: Path) -> Path:
     """Beside the transcript, where other users and machines see it too."""
-    digest = hashlib.sha256(os.fsencode(markdown.name)).hexdigest()[:16]
+    digest = hashlib.sha256(os.fsencode(f"{markdown.stem}.md")).hexdigest()[:16]
     return markdown.with_name(f"{_PREFIX}{digest}.lock")
 
 
-def draft_path(markdown: Path, kind: str, folder: Path) -> Path:
-    """Where a format is written before it is moved into place."""
-    return folder / lock_path(markdown).with_suffix(f".{kind}-draft").name
+def draft_path(path: Path, folder: Path) -> Path:
+    """Where one of a transcript's files is written before it is moved into place."""
+    return folder / lock_path(path).with_suffix(f"{path.suffix}-draft").name
 
 
 class TranscriptLock:
@@ -56,7 +56,7 @@ class TranscriptLock:
         """Remove the lock file and any drafts, if the lock is held."""
         if not self._lock.is_locked:
             return
-        for suffix in (*(f".{extension}-draft" for extension in FORMATS), ".lock"):
+        for suffix in (*(f".{kind}-draft" for kind in (*FORMATS, "record")), ".lock"):
             with suppress(OSError):
                 self.path.with_suffix(suffix).unlink()
         self._lock.release()

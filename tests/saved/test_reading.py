@@ -11,9 +11,11 @@ from helpers import say, transcript
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transcriber import to_text
-from transcriber.files.reading import read_json, read_markdown, read_transcript
+from transcriber import load_transcript, to_text
+from transcriber.render.markdown import render
 from transcriber.render.text import clock
+from transcriber.saved import TranscriptFiles
+from transcriber.saved.record import Times, read_times
 from transcriber.transcript import Notice, Transcript, Turn, Word
 
 TALK = transcript(
@@ -29,8 +31,15 @@ def afresh(saved):
     return Transcript(*(getattr(saved, field.name) for field in fields(Transcript)))
 
 
+def read_transcript(markdown, source, times):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a.md")).write_bytes(markdown.encode())
+        files = TranscriptFiles(path)
+        return files.read(files.text, times).transcript(source)
+
+
 def read(markdown, talk=TALK):
-    return read_transcript(markdown, talk.source, talk)
+    return read_transcript(markdown, talk.source, Times.of(talk))
 
 
 def edited(*changes, talk=TALK):
@@ -72,24 +81,23 @@ def transcripts(draw):
 
 @given(transcripts())
 def test_render_read_and_render_again_is_the_identity(talk):
-    markdown = to_text(talk)
+    markdown = render(talk, talk.source.name, with_kinds=True)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "a.json")).write_text(to_text(talk, "json"), "utf-8")
-        stored = read_json(path)
+        stored = read_times(path)
     saved = afresh(read_transcript(markdown, talk.source, stored))
     for kind in ("md", "json", "srt", "vtt", "rttm", "txt"):
         assert to_text(saved, kind) == to_text(talk, kind)
-    if "Re: 1" not in talk.speakers:  # only the JSON can say that a name holds a colon
-        assert to_text(afresh(read_transcript(markdown, talk.source, None))) == markdown
+    assert to_text(afresh(read_transcript(markdown, talk.source, None))) == to_text(talk)
 
 
 @pytest.mark.parametrize("name", ["speakers", "plain"])
 def test_files_of_version_0_1_are_read_whole(name):
     path = Path(__file__).with_name("version_0_1") / f"{name}.md"
-    markdown, data = read_markdown(path), path.with_suffix(".json")
-    saved = afresh(read_transcript(markdown, Path("talk.wav"), read_json(data)))
-    assert to_text(saved) == markdown
-    assert to_text(saved, "json") == data.read_text("utf-8")
+    saved = afresh(load_transcript(path))
+    assert to_text(saved) == path.read_text("utf-8")
+    without_kinds = re.sub(r' *"kind": .*\n', "", to_text(saved, "json"))
+    assert without_kinds == path.with_suffix(".json").read_text("utf-8")
 
 
 def test_changed_words_take_the_times_of_those_they_replace():
@@ -148,9 +156,8 @@ def test_notes_are_not_speech():
         lambda text: "---\ntags: [work]\n---\n" + text,
     ],
 )
-def test_any_editor_may_save_it(tmp_path, change):
-    (tmp_path / "a.md").write_bytes(change(to_text(TALK)).encode())
-    assert to_text(afresh(read(read_markdown(tmp_path / "a.md")))) == to_text(TALK)
+def test_any_editor_may_save_it(change):
+    assert to_text(afresh(read(change(to_text(TALK))))) == to_text(TALK)
 
 
 def test_a_name_typed_into_a_plain_transcript_is_a_label_and_a_spoken_colon_is_not():
@@ -183,7 +190,7 @@ def test_untouched_words_keep_their_times_among_random_edits(seed):
             texts += rng.choices(options, [80, 5, 5, 5, 5])
             untouched += [word] * (word.text in texts[-1])
         lines.append(f"[{clock(turn.start, False)}] A:{''.join(texts)}\n\n")
-    saved = read_transcript("".join(lines), Path("a.wav"), replace(TALK, turns=turns))
+    saved = read("".join(lines), replace(TALK, turns=turns))
     assert [word for word in saved.words if word.text != " new"] == untouched
     for turn in saved.turns:
         assert turn.words == sorted(turn.words, key=lambda word: word.start)

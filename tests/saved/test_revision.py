@@ -8,10 +8,8 @@ import docx
 import numpy as np
 import pytest
 import soundfile
-from helpers import DIALOGUE, body, undated
+from helpers import DIALOGUE, body, undated, without_checksums
 from tones import RATE, speech
-
-from transcriber.files.header import without_checksums
 
 
 def loads(folder):

@@ -1,0 +1,162 @@
+"""A Markdown transcript, read. It can be changed with every other character left as it is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import takewhile
+from pathlib import Path
+from typing import cast
+
+from transcriber.errors import RecordingError
+from transcriber.merge.alignment import phrase_finder
+from transcriber.merge.notices import ABOUT_SPEAKERS, renamed, still_holding
+from transcriber.render import markdown as render
+from transcriber.render.markdown import NO_SPEECH, SavedTranscript
+from transcriber.render.text import unsentence
+from transcriber.saved.markdown.blocks import Paragraph, split_blocks
+from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
+from transcriber.saved.markdown.inline import HIDDEN, mask, notes_in, plain, retype, visible
+from transcriber.saved.markdown.reading import read_turns
+from transcriber.saved.record import Times
+from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
+
+
+class Document:
+    """Without `times`, each turn's words are spread from its stamp."""
+
+    def __init__(self, markdown: str, header: Header, times: Times | None, name: str) -> None:
+        masked, self._hidden = mask(markdown)
+        recognized = times.turns if times else []
+        self.times, self._header = times, header
+        self._blocks = split_blocks(masked, was_spoken := phrase_finder(recognized))
+        paragraphs = {i: one for i, one in enumerate(self._blocks) if isinstance(one, Paragraph)}
+        if conflict := re.search(r"(?m)^(<{7}|>{7})(?!\S)", markdown):
+            line = markdown.count("\n", 0, conflict.start()) + 1
+            raise RecordingError(f"{name} has conflict markers ({conflict[1]} on line {line})")
+        if any(part.startswith("<!--") and not part.endswith("-->") for part in self._hidden):
+            line = markdown.count("\n") - self._hidden[-1].count("\n") + 1
+            raise RecordingError(f"the comment on line {line} of {name} has no closing -->")
+        if not (paragraphs or NO_SPEECH in masked or any("] " in part for part in self._hidden)):
+            raise RecordingError(f"no line of {name} starts with a time such as [00:00]")
+        self._read = read_turns(paragraphs, recognized, was_spoken)
+        self._emptied = {i for i, one in paragraphs.items() if one.stamp and i not in self._read}
+        self.turns = [turn for turn, _ in self._read.values()]
+        # A whole hour is written 60:00, so 01:00:00 is over it.
+        stated = (header.duration or 0) + 0.001 * (header.facts.get("Duration") == "01:00:00")
+        last = max((turn.end for turn in self.turns), default=0.0)
+        self.duration = times.duration if times else stated or last
+        head = takewhile(lambda block: isinstance(block, str), self._blocks)
+        self._entries = entries(list(map(str, head)))
+        self._facts = {k: plain(value) for k, value, kind in self._entries.values() if not kind}
+        spans = times.spans if times else []
+        self._warnings = {
+            index: unsentence(cast(NoticeKind, kind), plain(value), spans, self.duration)
+            for index, (_, value, kind) in self._entries.items()
+            if kind
+        }
+
+    def transcript(self, source: Path) -> SavedTranscript:
+        others, count = defaultdict[int, str](str), 0
+        for index, block in enumerate(self._blocks):
+            count += index in self._read
+            is_ours = index in self._read or index in self._entries or index in self._emptied
+            if not (is_ours or TITLE.match(str(block))):
+                others[count] += CHECKSUMS.sub("", str(block)).replace(NO_SPEECH, "")
+        language, detected = re.subn(r" \(detected\)$", "", self._facts.get("Language", "unknown"))
+        date = datetime.now()
+        with suppress(ValueError):
+            date = datetime.fromisoformat(self._facts.get("Date", ""))
+        return SavedTranscript(
+            source,
+            self.duration,
+            self._facts.get("Model", ""),
+            [] if language == "unknown" else language.split(", "),
+            bool(detected),
+            self.turns,
+            [one for old in self._warnings.values() if (one := self._holding(old, self.turns))],
+            date,
+            markdown=visible(self._joined(self._new_header(self.turns), self._emptied)),
+            has_private_text=bool(self._hidden),
+            title=self._header.title,
+            typed_facts=self._facts,
+            notes={index: notes for index, text in others.items() if (notes := notes_in(text))},
+            has_word_times=bool(self.times),
+        )
+
+    def edited(
+        self,
+        changes: Mapping[int, Sequence[Turn]],
+        names: Mapping[str, str] | None = None,
+        diarized: Sequence[Notice] | None = None,
+    ) -> str:
+        """The Markdown, with the turns that take each numbered turn's place.
+
+        `names` renames speakers in the warnings, and `diarized` replaces those about speakers.
+        """
+        parts = [changes.get(number, [turn]) for number, turn in enumerate(self.turns)]
+        added = [turn for number in changes if number >= len(parts) for turn in changes[number]]
+        lines = self._new_header([t for own in (*parts, added) for t in own], names, diarized)
+        for index, old, new in zip(self._read, self.turns, parts, strict=True):
+            if new != [old]:
+                lines[index] = self._retyped(index, [turn for turn in new if turn.words])
+        masked = self._joined(lines, {index for index in self._read if lines.get(index) == ""})
+        for turn in added:
+            masked = masked.replace(NO_SPEECH, "").rstrip()
+            masked += f"\n\n{render.paragraph(turn, self.duration)}\n"
+        if not (added or any(parts) or NO_SPEECH in masked):
+            masked += f"{NO_SPEECH}\n"
+        pieces = zip(masked.split(HIDDEN), [*self._hidden, ""], strict=True)
+        return "".join(text + hidden for text, hidden in pieces)
+
+    def _joined(self, lines: Mapping[int, str], dropped: set[int]) -> str:
+        """A dropped paragraph takes its blank line along."""
+        return "".join(
+            lines.get(index, str(block))
+            for index, block in enumerate(self._blocks)
+            if index not in dropped and not (index - 1 in dropped and block == "\n")
+        )
+
+    def _retyped(self, index: int, turns: Sequence[Turn]) -> str:
+        (old, speech), block = self._read[index], str(self._blocks[index])
+        before, _, after = block.rpartition(speech)
+        if not turns:
+            return HIDDEN * block.count(HIDDEN) + after * (HIDDEN in block)
+        openings = [render.opening(turn, self.duration) for turn in turns]
+        is_in_place = not self.times or abs(turns[0].start - old.start) < 1
+        is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
+        openings[0] = before if is_same else openings[0] + f"{HIDDEN} " * before.count(HIDDEN)
+        texts = retype(speech, [turn.text for turn in turns])
+        return "\n\n".join(map(str.__add__, openings, texts)) + after
+
+    def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
+        return still_holding(notice, turns, self.duration, self._facts.get("Speakers"))
+
+    def _new_header(
+        self,
+        turns: Sequence[Turn],
+        names: Mapping[str, str] | None = None,
+        diarized: Sequence[Notice] | None = None,
+    ) -> dict[int, str]:
+        """The lines that change: speakers are counted, and warnings that no longer hold go."""
+        lines: dict[int, str] = {}
+        for index, old in self._warnings.items():
+            is_replaced = diarized is not None and old.kind in ABOUT_SPEAKERS
+            new = None if is_replaced else self._holding(renamed(old, names or {}), turns)
+            if new != old:
+                lines[index] = render.warning_entry(new, self.duration) if new else ""
+        keys, count = {key: i for i, (key, *_) in self._entries.items()}, len(speakers_of(turns))
+        counted = render.entry("Speakers", str(count)) if count else ""
+        if "Speakers" in keys and self._facts["Speakers"] != str(count):
+            lines[keys["Speakers"]] = counted
+        for index, line in lines.items():
+            line += HIDDEN * str(self._blocks[index]).count(HIDDEN)
+            lines[index] = line and f"{line}\n"
+        added = [(keys.get("Duration"), counted)] if count and "Speakers" not in keys else []
+        last = max(self._entries, default=None)
+        added += [(last, render.warning_entry(notice, self.duration)) for notice in diarized or ()]
+        for after, line in added:
+            if after is not None:  # a header that was deleted stays so
+                lines[after] = f"{lines.get(after, self._blocks[after])}{line}\n"
+        return lines

@@ -1,0 +1,94 @@
+"""The record beside a transcript: a line of JSON with hashes, and a line with word times."""
+
+import hashlib
+import json
+from bisect import bisect_left, bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from transcriber.transcript import Transcript, Turn, Word
+
+# For each version of an export that we wrote, the latest last: its digest -> its Markdown's.
+History = dict[str, str]
+
+_VERSION = 1
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError)
+
+
+def digest(content: bytes) -> str:
+    """Git and editors change line endings, which is no edit."""
+    return hashlib.sha256(content.replace(b"\r", b"")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Times:
+    """The recognised words, in their turns, and the exact span of each warning."""
+
+    duration: float
+    turns: list[Turn]
+    spans: list[tuple[float, float]]
+
+    @classmethod
+    def of(cls, transcript: Transcript) -> Self:
+        spans = [warning.span for warning in transcript.warnings if warning.span]
+        return cls(transcript.duration, transcript.turns, spans)
+
+
+def read_hashes(path: Path) -> tuple[str, dict[str, History]]:
+    """The digest of the Markdown that the record was made from, and the exports."""
+    with suppress(*_UNREADABLE), path.open("rb") as file:
+        data = json.loads(file.readline())
+        return data["markdown"], {kind: dict(own) for kind, own in dict(data["exports"]).items()}
+    return "", {}
+
+
+def read_times(path: Path) -> Times | None:
+    """From a record or a JSON export. None if the file has none."""
+    with suppress(*_UNREADABLE):
+        if path.suffix == ".json":
+            data = json.loads(path.read_bytes())
+            spans = [(w["start"], w["end"]) for w in data["warnings"] if w["end"] is not None]
+            return Times(float(data["duration"]), _json_turns(data["turns"], data["words"]), spans)
+        data = json.loads(path.read_bytes().split(b"\n")[1])
+        turns = [Turn(None, [Word(*word) for word in words]) for words in data["turns"]]
+        return Times(data["duration"], turns, [(start, end) for start, end in data["spans"]])
+    return None
+
+
+def render(markdown: str, exports: dict[str, History], times: Times | None, now: Transcript) -> str:
+    """A word that `now` lacks loses its text and keeps its time, in case it is typed again."""
+    present, by_time = set(now.words), {(word.start, word.end): word for word in now.words}
+
+    def entry(word: Word) -> list[object]:
+        if word not in present:
+            word = by_time.get((word.start, word.end)) or Word("", word.start, word.end)
+        return [word.text, round(word.start, 3), round(word.end, 3), round(word.log_probability, 3)]
+
+    words = times and vars(times) | {"turns": [list(map(entry, t.words)) for t in times.turns]}
+    lines = {"version": _VERSION, "markdown": markdown, "exports": exports}, words
+    return "".join(
+        json.dumps(one, ensure_ascii=False, separators=(",", ":")) + "\n" for one in lines
+    )
+
+
+def _json_turns(turns: list[dict[str, Any]], entries: list[dict[str, Any]]) -> list[Turn]:
+    """The words are in order of time, so those of overlapping turns are mixed."""
+    words = [Word(e["text"], e["start"], e["end"], e.get("log_probability", 0.0)) for e in entries]
+    starts, result, taken = [word.start for word in words], [], set[int]()
+    for turn in turns:
+        during = range(bisect_left(starts, turn["start"]), bisect_right(starts, turn["end"]))
+        free = [i for i in during if i not in taken and entries[i]["speaker"] == turn["speaker"]]
+        for may_overlap in (False, True):  # a turn's words overlap each other only after an edit
+            left, own = "".join(turn["text"].split()), list[int]()
+            for index in free:
+                part = "".join(words[index].text.split())
+                is_next = may_overlap or not own or starts[index] >= words[own[-1]].end
+                if is_next and left.startswith(part):
+                    left, own = left[len(part) :], [*own, index]
+            if not left:
+                break
+        taken.update(own)
+        result.append(Turn(None, [words[index] for index in own]))
+    return result

@@ -1,0 +1,205 @@
+"""A transcript's files. Content decides which are stale and which were edited, never a time."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from transcriber.errors import ChangedError, RecordingError
+from transcriber.render import to_bytes
+from transcriber.render.markdown import SavedTranscript, relative_source, render
+from transcriber.saved import migrate, record
+from transcriber.saved.locks import TranscriptLock, lock_path
+from transcriber.saved.markdown.document import Document
+from transcriber.saved.markdown.header import CHECKSUMS, Header, read_header, with_checksums
+from transcriber.saved.record import History, Times, digest
+from transcriber.saved.writing import check_writable, write_files
+from transcriber.settings import FORMATS
+from transcriber.transcript import Transcript, Turn
+
+_MOST_VERSIONS = 20  # of one export, that are recognised when they are restored
+
+
+class TranscriptFiles:
+    """One version of a Markdown, with its exports and record. Each is read when first needed.
+
+    Nothing is written once the Markdown on disk is another version than `header.digest`.
+    """
+
+    def __init__(
+        self,
+        markdown: Path,
+        recording: Path | None = None,
+        folder: Path | None = None,
+        header: Header | None = None,
+    ) -> None:
+        """The exports are in `folder`, by default beside the Markdown."""
+        self.markdown, self.recording, self.folder = markdown, recording, folder or markdown.parent
+        self.header = header or read_header(markdown) or Header()
+        self._stem = os.path.join(self.folder, markdown.stem)  # noqa: PTH118  quicker, for reruns
+
+    def path(self, kind: str) -> Path:
+        return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
+
+    def lock(self) -> TranscriptLock:
+        return TranscriptLock(lock_path(self.path("record")))
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return self.markdown.read_text("utf-8-sig")
+        except UnicodeDecodeError:
+            raise RecordingError(f"{self.markdown.name} is not UTF-8; save it as UTF-8") from None
+        except OSError as error:
+            raise RecordingError(f"cannot read {self.markdown.name} ({error.strerror})") from None
+
+    @cached_property
+    def times(self) -> Times | None:
+        """From the record, or else the JSON, unless they are of another recording."""
+        beside = map(self.markdown.with_suffix, (".record", ".json"))
+        found = map(record.read_times, dict.fromkeys([*beside, self.path("record")]))
+        return next(
+            (times for times in found if times and self.header.agrees(times.duration)), None
+        )
+
+    @cached_property
+    def document(self) -> Document:
+        return self.read(self.text, self.times)
+
+    @cached_property
+    def transcript(self) -> SavedTranscript:
+        return self.document.transcript(self.source)
+
+    @property
+    def source(self) -> Path:
+        return self.recording or self.markdown.parent / (self.header.link or self.markdown.stem)
+
+    def read(self, text: str, times: Times | None) -> Document:
+        return Document(text, self.header, times, self.markdown.name)
+
+    @cached_property
+    def _record(self) -> tuple[str, dict[str, History]]:
+        return record.read_hashes(self.path("record"))
+
+    @cached_property
+    def exports(self) -> dict[str, History]:
+        """Those that we wrote and that are still there."""
+        found: dict[str, History | None] = {}
+        for kind in FORMATS[1:]:
+            if os.path.isfile(f"{self._stem}.{kind}"):  # noqa: PTH113
+                with suppress(RecordingError):  # what cannot be compared is left alone
+                    found[kind] = self._record[1].get(kind) or migrate.history_of(
+                        self.path(kind), self.transcript, self.header.digest
+                    )
+        return {kind: history for kind, history in found.items() if history}
+
+    def stale(self, asked: Iterable[str] = ()) -> list[str]:
+        """The exports of another version of the Markdown, and those asked for that are missing."""
+        has_speakers = "Speakers" in self.header.facts
+        due = {kind for kind in asked if kind != "rttm" or has_speakers} - self.exports.keys()
+        for kind, history in self.exports.items():
+            made_from = [*history.values()][-1]  # also if it has been edited since
+            if len(history) > 1:  # an earlier version may have been restored
+                made_from = history.get(digest(_content(self.path(kind))), made_from)
+            if made_from != self.header.digest and self.header.digest:
+                due.add(kind)
+        return [kind for kind in FORMATS[1:] if kind in due]
+
+    @property
+    def is_record_stale(self) -> bool:
+        made_from, recorded = self._record
+        is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
+        return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
+
+    def check(self, kinds: Iterable[str] = ()) -> None:
+        """Raise if the Markdown has changed, or one of these formats cannot be written."""
+        if (now := read_header(self.markdown)) and now.digest != self.header.digest:
+            raise ChangedError(f"{self.markdown.name} was edited in the meantime, and is kept")
+        for kind in kinds:
+            check_writable(self.path(kind))
+
+    def save_turns(self, changes: Mapping[int, Sequence[Turn]], known: str) -> "TranscriptFiles":
+        """Put turns in place of each numbered one, in the Markdown whose digest is `known`.
+
+        The number after the last appends. Comments, struck-out text, emphasis and notes stay.
+        Exports follow with the next `Revision`. Raises ChangedError if the Markdown is another,
+        or a run holds its lock.
+        """
+        with self.lock() as lock:
+            if known != self.header.digest or not lock.acquire():
+                raise ChangedError(f"{self.markdown.name} is being changed elsewhere")
+            content = {self.markdown: self.document.edited(changes).encode()}
+            write_files(self.markdown, content, [], lambda: self.check(["md"]))
+            return TranscriptFiles(self.markdown, self.recording, self.folder)
+
+    def replace(
+        self, new: Transcript, fingerprint: tuple[int, ...], asked: Iterable[str], is_same: bool
+    ) -> dict[Path, Path]:
+        """Write a new recognition. `is_same`: the files that are there are of this recording."""
+        text = render(new, relative_source(new.source, self.folder), with_kinds=True)
+        text = with_checksums(text, fingerprint)
+        old = _content(self.markdown).decode(errors="replace")
+        is_ours = is_same and (self.header.is_unedited or _undated(old) == _undated(text))
+        saved = SavedTranscript(**vars(new), markdown=text, title=new.source.name)
+        kinds, times = (
+            {*asked, *self.exports} - {"md"},
+            Times.of(new) if new.has_word_times else None,
+        )
+        return self.write(saved, kinds, times, text, not is_ours, not is_same)
+
+    def write(
+        self,
+        transcript: SavedTranscript,
+        kinds: Iterable[str],
+        times: Times | None,
+        text: str = "",
+        keeps_markdown: bool = False,
+        keeps_exports: bool = False,
+    ) -> dict[Path, Path]:
+        """Write any new Markdown `text`, the exports and the record. Returns the copies kept."""
+        made_from = digest(text.encode()) if text else self.header.digest
+        contents = {self.markdown: text.encode()} if text else {}
+        kept, exports = [*contents] * keeps_markdown, dict(self.exports)
+        for kind in kinds:
+            path, history = self.path(kind), {} if keeps_exports else exports.get(kind, {})
+            contents[path] = to_bytes(transcript, kind, self.folder)
+            kept += [path] * (digest(_content(path)) not in history)
+            latest = digest(contents[path])
+            earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
+            exports[kind] = dict([*earlier, (latest, made_from)][-_MOST_VERSIONS:])
+        kept = [path for path in kept if _content(path) not in (b"", contents[path])]
+        if exports or self._record[0] or not text:  # last: after a kill, the exports are stale
+            written = record.render(made_from, exports, times, transcript)
+            contents[self.path("record")] = written.encode()
+        return write_files(self.markdown, contents, kept, self.check)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise RecordingError(f"cannot read {path.name} ({error.strerror})") from None
+
+
+def _undated(markdown: str) -> str:
+    return re.sub(r"\*\*Date\*\*: [-\d]{10} [:\d]{8}\n", "", CHECKSUMS.sub("", markdown), count=1)
+
+
+def load_transcript(path: str | Path) -> SavedTranscript:
+    """Read a Markdown transcript, with its corrections. It needs no recording and no model.
+
+    Args:
+        path: The `NAME-transcript.md`.
+
+    Returns:
+        What `transcribe` returns, without comments and struck-out text. If `has_word_times` is
+        false, the words are timed from their turns' stamps.
+
+    Raises:
+        TranscriberError: The file cannot be read, or is not a transcript.
+    """
+    return TranscriptFiles(Path(path).expanduser()).transcript
