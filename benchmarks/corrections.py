@@ -3,7 +3,9 @@
 import json
 import random
 import re
+import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ from benchmarks.scoring import reference_spans
 from transcriber import load_diarizer, to_text, transcribe
 from transcriber.audio import RATE, load_audio
 from transcriber.files.fingerprint import Fingerprint
+from transcriber.render.text import seconds
+from transcriber.saved import TranscriptFiles
 from transcriber.saved.markdown.header import with_checksums
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript, Turn, Word
@@ -21,6 +25,9 @@ from transcriber.transcript import Transcript, Turn, Word
 _SEED = 2828
 _HOURS = 3
 _EDITED_SHARE = 0.05
+_SHORT_TURNS = 150  # about 20 minutes
+_CUE = re.compile(r"(\S+) --> (\S+)\n(.*?)\n\n", re.DOTALL)
+_ARTICLES = {"the", "a", "an", "der", "die", "das", "ein", "eine"}
 
 
 def _long_transcript(bench: Bench, source: Path, rng: random.Random) -> Transcript:
@@ -63,17 +70,33 @@ def corrections(bench: Bench) -> None:
     words = json.loads(stem.with_suffix(".json").read_bytes())["words"]
     moved = untouched - {(word["text"], word["start"], word["end"]) for word in words}
 
+    short = replace(transcript, turns=transcript.turns[:_SHORT_TURNS], duration=1200.0)
+    formats = "srt", "json", "txt"
     for index in range(1000):
         path = bench.save(f"finished/{index}.wav", np.zeros(RATE // 10))
-        text = markdown[:20_000].replace("long.wav", path.name)
-        path.with_name(f"{index}-transcript.md").write_text(
-            with_checksums(text, Fingerprint.of(path)), "utf-8"
-        )
-    rerun = min(process(TRANSCRIBE, path.parent, "--model", "none/none").seconds for _ in range(3))
+        files = TranscriptFiles(path.with_name(f"{index}-transcript.md"), path)
+        files.replace(replace(short, source=path), Fingerprint.of(path), formats, False)
+    options = "--formats", ",".join(formats), "--model", "none/none"
+    rerun = min(process(TRANSCRIBE, path.parent, *options).seconds for _ in range(3))
     table(
-        "A corrected 3-hour transcript",
-        ["All formats, s", "Peak MB", "Untouched words", "Whose time moved", "Rerun of 1,000, s"],
+        "A corrected 3-hour transcript, and a rerun of 1,000 with three formats each",
+        ["All formats, s", "Peak MB", "Untouched words", "Whose time moved", "Rerun, s"],
         [[rewrite.seconds, rewrite.megabytes, len(untouched), len(moved), rerun]],
+    )
+
+
+def subtitles(bench: Bench) -> None:
+    """The cues of the real talk, with speakers."""
+    folder = bench.scratch / "subtitles"
+    options = "--diarize", "--formats", "srt", "--output-dir", folder
+    subprocess.run([TRANSCRIBE, bench.corpus / "talk", *options], check=False)
+    cues = [cue for path in folder.glob("*.srt") for cue in _CUE.findall(path.read_text("utf-8"))]
+    lengths = [seconds(end) - seconds(start) for start, end, _ in cues]
+    articles = sum(text.split()[-1].lower() in _ARTICLES for _, _, text in cues)
+    table(
+        "Subtitles of talk",
+        ["Cues", "Under 0.8 s", "Shortest, s", "Ending on an article"],
+        [[len(cues), sum(length < 0.8 for length in lengths), min(lengths), articles]],
     )
 
 

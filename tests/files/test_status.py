@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from helpers import DIALOGUE, not_on_windows, without_checksums
+from helpers import DIALOGUE, without_checksums
 from tones import RATE, speech
 
 from transcriber.files.scan import status_of
@@ -108,20 +108,14 @@ def test_touching_copying_or_tagging_redoes_nothing(folder, old_version):
     assert "0 done, 1 skipped" in folder.transcribe()[1]
 
 
-@not_on_windows("has no change time in which to note the check")
-def test_a_touched_recording_is_opened_once(folder, monkeypatch):
-    opened = []
-    recording = folder.record("a.wav")
-    folder.transcribe()
-    monkeypatch.setattr("transcriber.files.status._matches", lambda *a: not opened.append(a))
-    folder.transcribe()
-    assert not opened
-    recording.touch()
+def test_a_restored_transcript_of_another_recording_does_not_count(folder):
+    for voice in ("anna", "boris"):
+        folder.record("a.wav", (voice, 2))
+        folder.transcribe()
     time.sleep(0.25)
-    modified = folder.path("a").stat().st_mtime_ns
+    folder.path("a", "kept-1.md").replace(folder.path("a"))
     folder.transcribe()
-    folder.transcribe()
-    assert (len(opened), folder.path("a").stat().st_mtime_ns) == (1, modified)
+    assert ("boris" in folder.read("a"), "anna" in folder.read("a", "kept-1.md")) == (True, True)
 
 
 @pytest.mark.parametrize("same", [False, True])

@@ -64,3 +64,27 @@ def test_update_names_numbered_speakers_and_moves_no_turn(folder, meeting):
         "Boris: ann",
     ]
     assert "**Warning**: Boris has only" in folder.read("new")
+
+
+@pytest.mark.parametrize("given", ["recordings", "recordings/monday.wav"])
+def test_meetings_are_not_taken_for_samples(folder, given):
+    folder.record("monday.wav")
+    with pytest.raises(SystemExit):
+        folder.transcribe(given, "--voices=recordings")
+    assert "no speaker there has a name" in folder.capsys.readouterr().err
+    assert folder.doit(f"recordings={given}", "voices=recordings")[0]
+    assert folder.files() == {"monday.wav"}
+
+
+def test_a_meeting_in_tracks_gives_each_persons_own_file(folder):
+    parts = {"Anna": [("anna", 8)], "B": [2, ("boris", 8)], "C": [9, ("clara", 8)]}
+    paths = [folder.record(f"m/{name}.wav", *own) for name, own in parts.items()]
+    folder.run("transcribe", "--tracks", "recordings/m")
+
+    def found():
+        return {name: s.recording for s in find_voices(folder.recordings) for name in s.people}
+
+    assert found() == dict(zip(parts, paths, strict=True))
+    folder.edit("m", "] B:", "] Boris:")
+    folder.edit("m", "] C:", "] Clara:")
+    assert found() == dict(zip(["Anna", "Boris", "Clara"], paths, strict=True))

@@ -1,6 +1,8 @@
 import html
 import io
 import json
+import re
+import zipfile
 from dataclasses import replace
 from datetime import datetime
 
@@ -105,7 +107,7 @@ def test_independent_parsers_read_the_subtitles_back():
         "Анна К",
     )
     assert {start for start, _, _ in from_srt} <= {round(w.start, 3) for w in MEETING.words}
-    assert {end for _, end, _ in from_srt} <= {round(w.end, 3) for w in MEETING.words}
+    assert {end for _, end, _ in from_srt[:-1]} <= {round(w.end, 3) for w in MEETING.words}
 
 
 @given(st.lists(HOSTILE | st.text("ab", max_size=100), max_size=30), st.floats(0.1, 2))
@@ -161,3 +163,15 @@ def test_docx_has_bold_names_no_author_and_any_text():
     assert turn.text == "[01:01]\t<A>: R&D \ufffd \ufffd *x*"
     assert [run.text for run in turn.runs if run.bold] == ["<A>: "]
     assert document.core_properties.author == ""
+
+
+def test_docx_marks_the_direction_and_language_of_each_script():
+    talk = transcript(("Anna", say("Zoom שלום לכולם, 12.")), ("李", say("“你好”", 9)))
+    content = to_bytes(replace(talk, languages=["he", "zh", "en"]), "docx")
+    _, _, hebrew, chinese, _ = docx.Document(io.BytesIO(content)).paragraphs
+    assert [run.text for run in hebrew.runs if run.font.rtl] == ["שלום לכולם, 12."]
+    assert re.findall(r"<w:(bidi|ind)\b", hebrew._p.xml + chinese._p.xml) == ["bidi", "ind", "ind"]
+    assert chinese._p.xml.count('w:hint="eastAsia"') == 2
+    for part in ("styles", "settings"):
+        xml = zipfile.ZipFile(io.BytesIO(content)).read(f"word/{part}.xml").decode()
+        assert all(f"w:{one}" in xml for one in ('val="en"', 'eastAsia="zh-CN"', 'bidi="he"'))

@@ -195,3 +195,75 @@ def test_untouched_words_keep_their_times_among_random_edits(seed):
     for turn in saved.turns:
         assert turn.words == sorted(turn.words, key=lambda word: word.start)
         assert all(word.end > word.start for word in turn.words)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize(
+    "name",
+    ["Dr. Maria de la Cruz (Acme)", "the man who came from the tax office" * 2, "Acme: Anna Lee"],
+)
+def test_a_name_may_be_long_or_have_a_colon(name, timed):
+    markdown = to_text(TALK).replace("Speaker 1", name)
+    saved = read_transcript(markdown, TALK.source, Times.of(TALK) if timed else None)
+    assert [(turn.speaker, turn.text) for turn in saved.turns] == [
+        (turn.speaker.replace("Speaker 1", name), turn.text) for turn in TALK.turns
+    ]
+
+
+@pytest.mark.parametrize("name", ["the man who came from the tax office", "Acme: Anna Lee"])
+def test_such_a_name_may_have_a_single_turn(name):
+    talk = replace(TALK, turns=TALK.turns[1:])
+    assert summary(edited("Speaker 1", name, talk=talk))[1] == (name, 9, TALK.turns[2].text)
+
+
+def test_speech_before_a_colon_is_no_name():
+    saved = edited(
+        "Speaker 1: So cooper netties runs the updates", "So cooper netties runs the updates:"
+    )
+    assert summary(saved)[2] == (None, 9, "So cooper netties runs the updates: for us.")
+    assert summary(edited("Yes,", "Yes:", "Rolling", "Yes: rolling"))[1][0] == "Speaker 2"
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [" at [00:03] and", " at [00:03] Anna: said", "\n[00:03] and", " [00:01.00 - 00:02.00] and"],
+)
+def test_a_time_quoted_inside_a_turn_is_text(quoted):
+    saved = edited("runs", f"runs{quoted}")
+    assert [turn.start for turn in saved.turns] == [turn.start for turn in TALK.turns]
+    assert quoted.strip() in saved.turns[2].text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text"),
+    [(" on their", "\n- on their", "deploy - on their"), (" It is", "\n- It is", "side. - It is")],
+)
+def test_a_line_with_a_dash_continues_its_turn_and_a_list_does_not(old, new, text):
+    saved = edited(old, new, "slow.", "slow.\n- ask Bob")
+    assert (text in saved.turns[0].text, saved.turns[0].text[-5:]) == (True, "slow.")
+    assert [note.text for note in saved.notes[1]] == ["ask Bob"]
+
+
+def test_notes_and_front_matter_are_not_the_header():
+    note = "## Next\n\n- Date: 12 March\n- Speakers: Bob\n- Warning: no lift\n\n"
+    front = "---\nDuration: 5:00\ntags: [secret]\n---\n"
+    saved = edited("[00:01]", f"{note}[00:01]", "me.\n", f"me.\n\n{note}", "# Tr", f"{front}# Tr")
+    assert (saved.warnings, saved.typed_facts["Duration"]) == ([], "10:00")
+    assert [len(notes) for notes in saved.notes.values()] == [4, 4]
+    assert "secret" not in to_text(saved, "txt") + to_text(saved, "html")
+
+
+def test_a_strike_over_several_turns_leaves_the_rest_with_its_speaker():
+    saved = edited("It is", "~~It is", "So cooper", "So~~ cooper")
+    assert summary(saved)[:2] == [
+        ("Speaker 1", 1.5, "We do not deploy on their side."),
+        ("Speaker 1", 9.5, "cooper netties runs the updates for us."),
+    ]
+
+
+@pytest.mark.parametrize("span", [(0.0, 0.0), (0.0, 0.5), (0.25, 70.5), None])
+def test_a_warning_keeps_its_kind_and_span_whatever_it_says(tmp_path, span):
+    talk = replace(TALK, warnings=[Notice("looping_text", "Audio is damaged", span)])
+    (tmp_path / "a.md").write_text(render(talk, "talk.mp4", with_kinds=True))
+    (tmp_path / "a.json").write_text(to_text(talk, "json"))
+    assert load_transcript(tmp_path / "a.md").warnings == talk.warnings

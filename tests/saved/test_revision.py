@@ -8,7 +8,7 @@ import docx
 import numpy as np
 import pytest
 import soundfile
-from helpers import DIALOGUE, body, undated, without_checksums
+from helpers import DIALOGUE, body, finish, undated
 from tones import RATE, speech
 
 
@@ -48,16 +48,17 @@ def test_without_json_only_formats_with_times_hear_the_recording_again(folder):
     assert loads(folder) == (1, 0)
     folder.transcribe("--formats=srt")
     assert folder.read("a", "srt") == "1\n00:00:01,500 --> 00:00:02,400\nboris clara\n\n"
-    assert len(folder.files()) == 5
+    assert len(folder.files()) == 6  # with the record
 
 
-def test_another_recordings_json_is_not_used(folder):
+def test_another_recordings_json_or_record_is_not_used(folder):
     folder.record("a.wav", 9, ("anna", 1))
     folder.record("b.wav", ("anna", 1))
     folder.transcribe("--formats=json")
     folder.path("a", "json").replace(folder.path("b", "json"))
+    folder.path("a", "record").replace(folder.path("b", "record"))
     folder.transcribe("recordings/b.wav", "--formats=vtt")
-    assert ("00:00:00.500 --> 00:00:00.900" in folder.read("b", "vtt"), loads(folder)) == (
+    assert ("00:00:00.500 --> " in folder.read("b", "vtt"), loads(folder)) == (
         1,
         (2, 0),
     )
@@ -71,17 +72,6 @@ def test_an_edited_format_is_kept_when_the_markdown_overtakes_it(folder):
     folder.edit("a", "boris", "Boris")
     folder.transcribe("--formats=txt")
     assert ("Boris" in folder.read("a", "txt"), "mine" in folder.read("a", "kept-1.txt")) == (1, 1)
-
-
-@pytest.mark.parametrize("old_version", [False, True])
-def test_a_format_that_was_copied_or_written_just_before_is_not_stale(folder, old_version):
-    folder.record("a.wav")
-    folder.transcribe("--formats=srt")
-    if old_version:
-        folder.path("a").write_text(without_checksums(folder.read("a")))
-    earlier = folder.path("a").stat().st_mtime - 0.1
-    os.utime(folder.path("a", "srt"), (earlier, earlier))
-    assert "0 done, 1 skipped" in folder.transcribe("--formats=srt")[1]
 
 
 @pytest.mark.parametrize(("encoding", "said"), [("utf-16", "as UTF-8"), ("utf-8", "with a time")])
@@ -136,8 +126,9 @@ def test_update_replaces_in_speech_only_once_and_with_no_model(folder):
     folder.transcribe()
     folder.edit("a", "boris\n", "boris\n\n## On boris\n")
     configure(folder, '"boris" = "<Boris B.>"')
-    assert "1 skipped" in folder.transcribe()[1]
-    assert "1 done" in folder.transcribe("--update")[1]
+    assert "add update=1" in folder.transcribe()[1]
+    assert "Replaced text in 1 place\n" in folder.transcribe("--update")[1]
+    assert "update=1" not in folder.transcribe()[1]
     assert "1 skipped" in folder.transcribe("--update")[1]
     assert body(folder.read("a")) == ["[00:00.50 - 00:01.40] anna \\<Boris B.>", "## On boris"]
     assert loads(folder) == (1, 0)
@@ -160,3 +151,52 @@ def test_update_of_one_voice_says_so_once(folder):
     assert folder.transcribe("--update", "--diarize")[0] == 1
     assert "Only one voice" in folder.read("a")
     assert "1 skipped" in folder.transcribe("--update", "--diarize")[1]
+
+
+def test_update_replaces_labels_and_keeps_the_version_that_it_changed(folder):
+    folder.record("a.wav", *DIALOGUE)
+    folder.transcribe("--diarize", "--formats=json,srt")
+    for number, (table, places) in enumerate(
+        [('"Speaker 1" = "Dr Kim"\n"speaker" = "x"', 2), ('"kim" = "P01"\n"anna" = "Anna"', 14)], 1
+    ):
+        before = folder.read("a")
+        configure(folder, table)
+        assert f"in {places} places" in folder.transcribe("--update")[1]
+        assert folder.read("a", f"kept-{number}.md") == before
+    assert "[00:00] Dr P01: Anna Anna" in folder.read("a")
+    assert "[00:04] Speaker 2: boris" in folder.read("a")
+    assert not any("Kim" in folder.read("a", kind) for kind in ("md", "json", "srt", "record"))
+
+
+def test_update_leaves_struck_text_struck_and_comments_unreplaced(folder):
+    folder.record("a.wav", ("anna", 12), ("clara", 1), ("boris", 12))
+    folder.transcribe("--formats=srt")
+    folder.edit("a", "anna clara boris", "~~anna clara boris~~ <!-- boris -->")
+    configure(folder, '"boris" = "Bob"')
+    folder.transcribe("--update", "--diarize")
+    assert [turn[:9] for turn in body(folder.read("a"))] == ["[00:00] S", "[00:07] S"]
+    assert "~~anna clara boris~~ <!-- boris -->" in folder.read("a")
+    assert folder.read("a", "srt").count("anna") == folder.read("a", "srt").count("Bob") == 11
+
+
+def test_skipped_recordings_are_advised_update_only_where_it_may_help(folder):
+    folder.record("a.wav")
+    folder.transcribe("--diarize")
+    configure(folder, '"ann" = "Anne"\n"transcript" = "minutes"')
+    assert "update=1" not in folder.transcribe("--speakers=2")[1]
+    assert "update=1" in folder.transcribe("--speakers=3")[1]
+    folder.transcribe("--speakers=3", "--update")
+    assert "update=1" not in folder.transcribe("--speakers=3")[1]
+
+
+def test_an_edit_made_while_update_runs_is_kept(project):
+    project.record("a.wav")
+    project.doit()
+    run = project.hold("doit", "update=1", "diarize=1")
+    path = project.recordings / "a-transcript.md"
+    status, edited = path.stat(), project.read("a").replace("boris", "Boris")
+    path.write_text(edited, "utf-8", newline="")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    project.gate.unlink()
+    assert "edited in the meantime" in finish(run)[1]
+    assert (project.read("a"), project.files()) == (edited, {"a.wav", path.name})

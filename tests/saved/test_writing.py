@@ -2,14 +2,19 @@
 
 import os
 import random
+import re
 import shutil
+import subprocess
 import time
 
 import pytest
 from helpers import WINDOWS, not_on_windows
 
+from transcriber import load_transcript
 from transcriber.files.naming import plan
 from transcriber.settings import Settings
+
+SPEECH = r"anna|boris|clara|word\d+"
 
 
 def test_force_keeps_an_edited_file_and_no_other(folder):
@@ -39,10 +44,10 @@ def test_someone_elses_file_is_left_alone_or_kept(folder):
     assert "anna" in folder.read("a", "vtt")
 
 
-def test_formats_that_lost_their_marks_in_a_copy_are_still_redone(folder):
+def test_formats_that_were_copied_without_their_record_are_still_redone(folder):
     folder.record("a.wav")
     folder.transcribe("--formats", "srt")
-    folder.path("a", "srt").touch()
+    folder.path("a", "record").unlink()
     folder.transcribe("--force", "--diarize")
     assert "Speaker 1" in folder.read("a", "srt")
 
@@ -73,7 +78,7 @@ def test_a_linked_transcript_stays_a_link(folder, tmp_path):
     assert "Speaker 1" in note.read_text()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 6))))
 def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
     rng = random.Random(seed)
     names = ["a.wav", "a.mp3", "b.wav", "c.wav" if WINDOWS else "B.wav"]
@@ -113,20 +118,64 @@ def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
             must_survive.difference_update({kept for kept in must_survive if kept in text})
             path.unlink()
 
-    for _ in range(10):
-        changes = [add, add, rename, delete, edit, edit, delete_transcript]
-        for change in rng.choices(changes, k=3):
+    def correct(_):
+        if paths := markdowns():
+            word, path = f"word{rng.randrange(10**9)}", rng.choice(paths)
+            path.write_text(re.sub(r"(?m)^(\[.*?\])", rf"\1 {word}", path.read_text(), count=1))
+            must_survive.add(word)
+
+    def restore(_):
+        """The user's own choice: what it overwrites need not survive."""
+        if kept := sorted(folder.recordings.glob("*.kept-*.md")):
+            path = (copy := rng.choice(kept)).with_name(re.sub(r"\.kept-\d+", "", copy.name))
+            text = path.read_text() if path.exists() else ""
+            must_survive.difference_update({one for one in must_survive if one in text})
+            copy.replace(path)
+
+    def transfer(_):
+        old = folder.recordings.rename(folder.folder / f"old{rng.random()}")
+        match rng.choice(["copy", "zip", "clone", "coarse"]):
+            case "zip":
+                folder.recordings.mkdir()
+                shutil.unpack_archive(shutil.make_archive(old, "zip", old), folder.recordings)
+            case "clone" if shutil.which("git"):
+                git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.invalid"]
+                for command in ("init -q", "add .", "commit -q --allow-empty -m a"):
+                    subprocess.run(git + command.split(), cwd=old, check=True)
+                clone = ["clone", "-qc", "core.autocrlf=true", old, folder.recordings]
+                subprocess.run(git + clone, check=True)
+            case how:
+                left = shutil.ignore_patterns(".git")
+                shutil.copytree(old, folder.recordings, ignore=left, copy_function=shutil.copy)
+                for path in folder.recordings.iterdir() if how == "coarse" else ():
+                    os.utime(path, (1e9, 1e9))
+
+    def lose_records(_):
+        for target in planned():
+            target.markdown.with_suffix(".record").unlink(missing_ok=True)
+
+    def planned():
+        return [one for one in plan([folder.recordings], Settings()) if not one.is_leftover]
+
+    for _ in range(12):
+        changes = [add, add, rename, delete, edit, correct, correct, delete_transcript]
+        changes = rng.choices([*changes, restore, transfer, transfer], k=3)
+        for change in changes if rng.random() < 0.85 else [lose_records, correct]:
             change(rng.choice(names))
-        flags = rng.choice([[], [], ["--force"], ["--formats", "srt"]])
-        for target in plan([folder.recordings], Settings()):
+        flags = rng.choice([[], [], ["--force"], ["--formats", "srt"], ["--formats", "vtt,txt"]])
+        others = set()  # transcripts of other recordings
+        for target in planned():
             text = target.markdown.read_text() if target.existing else ""
             if text and " ".join(spoken[target.source.name]) not in text:
-                must_survive.add(text)  # another recording's transcript
+                others.add(text)
         status, output = folder.transcribe(*flags)
         assert status == 0, output
-        targets = plan([folder.recordings], Settings())
+        targets = planned()
         assert len({target.markdown for target in targets}) == len(spoken)
         for target in targets:
             assert " ".join(spoken[target.source.name]) in target.markdown.read_text()
+            said = re.findall(SPEECH, load_transcript(target.markdown).text)
+            for path in map(target.markdown.with_suffix, (".srt", ".vtt", ".txt")):
+                assert not path.exists() or re.findall(SPEECH, path.read_text()) == said, output
         everything = "".join(p.read_text() for p in folder.recordings.glob("*-transcript.*"))
-        assert [text for text in must_survive if text not in everything] == []
+        assert [text for text in must_survive | others if text not in everything] == []

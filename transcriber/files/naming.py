@@ -200,7 +200,7 @@ def _stems(title: str) -> tuple[str, ...]:
 
 def _owner(markdown: Path, header: Header) -> Path | None:
     """The recording that a transcript says it is of, if it exists and the names match."""
-    owner = markdown.parent / header.link
+    owner = Path(os.path.normpath(markdown.parent.resolve() / header.link))
     stem = _fold(markdown.name.removesuffix(TRANSCRIPT_ENDING))
     is_namesake = stem in (_fold(owner.stem), _fold(owner.name))
     return owner if is_namesake and os.path.exists(owner) else None  # noqa: PTH110

@@ -6,6 +6,8 @@ import pytest
 from helpers import body, say
 from playwright.sync_api import expect
 
+from transcriber import load_transcript, to_bytes
+from transcriber.render.markdown import render
 from transcriber.transcript import Turn
 
 pytestmark = pytest.mark.browser
@@ -234,3 +236,23 @@ def test_the_users_own_markup_survives_an_edit_of_its_turn(show, talk):
     expect(review.texts).to_have_count(4)
     review.append(3, " *Bye*")
     assert review.download() == newer.replace("all.", r"all. \*Bye\*")
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_comments_that_the_page_leaves_out_survive_saving(show, talk, write_page, in_place):
+    page = write_page(talk)
+    markdown = page.with_suffix(".md")
+    text = render(talk, "a.wav", with_kinds=True).replace("now?", "~~no~~ now? <!-- mine -->")
+    markdown.write_text(text, "utf-8")
+    page.write_bytes(to_bytes(load_transcript(markdown), "html"))
+    review = show(in_place=in_place)
+    edit(review)
+    if in_place:
+        save_in_place(review)
+        expect(review.page.locator("#status")).to_have_text("Saved")
+    else:
+        review.press("Control+s")
+        expect(review.message).to_contain_text("that this page leaves out")
+        review.open(text)
+    saved = markdown.read_text("utf-8") if in_place else review.download()
+    assert sorted(saved.splitlines()) == sorted(edited(text).splitlines())
