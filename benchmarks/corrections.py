@@ -76,8 +76,8 @@ def corrections(bench: Bench) -> None:
         path = bench.save(f"finished/{index}.wav", np.zeros(RATE // 10))
         files = TranscriptFiles(path.with_name(f"{index}-transcript.md"), path)
         files.replace(replace(short, source=path), Fingerprint.of(path), formats, False)
-    options = "--formats", ",".join(formats), "--model", "none/none"
-    rerun = min(process(TRANSCRIBE, path.parent, *options).seconds for _ in range(3))
+    flags = "--formats", ",".join(formats), "--model", "none/none"
+    rerun = min(process(TRANSCRIBE, path.parent, *flags).seconds for _ in range(3))
     table(
         "A corrected 3-hour transcript, and a rerun of 1,000 with three formats each",
         ["All formats, s", "Peak MB", "Untouched words", "Whose time moved", "Rerun, s"],

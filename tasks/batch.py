@@ -105,6 +105,7 @@ class Batch:
 
     def _explain_skipped(self) -> None:
         settings, say = self._settings, self._console.say
+        say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
         if plain := plain * settings.diarize:
             say(f"Skipped, but without speakers: {_names(plain)}")
@@ -115,8 +116,6 @@ class Batch:
         if behind := [t.source for t in self._skipped if may_differ and _needs_update(t, settings)]:
             say(f"Skipped, but without the speakers, names or replacements given: {_names(behind)}")
             say("To apply them and keep your corrections, add update=1 or --update.")
-        if not (plain or behind):
-            say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
 
 
 def _needs_update(target: Target, settings: Settings) -> bool:

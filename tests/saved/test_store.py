@@ -2,6 +2,8 @@
 
 import json
 import os
+import random
+import re
 import shutil
 import stat
 import zipfile
@@ -108,6 +110,8 @@ def test_a_transcript_is_exported_without_its_recording(folder):
     assert "00:00:04,000 --> 00:00:07,000\nKim: boris" in subtitles
     status, output = folder.transcribe(folder.path("a"), "--formats=srt", "--stdout")
     assert (status, output.startswith(subtitles), "stamps" in output) == (0, True, True)
+    folder.transcribe(folder.path("a"), "--formats=json")
+    assert not load_transcript(folder.path("a")).has_word_times
     assert len(folder.events("load engine")) == 1
     for flags, said in [(["--force"], "name the rec"), (["--update", "--speakers=3"], "not there")]:
         status, output = folder.transcribe(folder.path("a"), *flags)
@@ -225,3 +229,27 @@ def test_turns_are_saved_only_over_the_known_version(folder, files, case):
         assert case != "locked" or lock.acquire()
         files.save_turns({0: []}, known)
     assert folder.read("a") == before
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_changes_of_turns_are_read_back_and_lose_no_comment(tmp_path, seed):
+    rng, path = random.Random(seed), tmp_path / "a.md"
+    marks = ["{}"] * 6 + ["**{}**", "[{}](x)", "{0} ~~s{0}~~", "{0} <!-- s{0} -->", "{}\\*"]
+    lines = [
+        f"[00:{i}0] A: " + " ".join(rng.choice(marks).format(f"w{i}{j}") for j in range(8))
+        for i in range(5)
+    ]
+    text = "".join(line + rng.choice([" ", "\n", "\n\n", "\n\n## sNote\n\n"]) for line in lines)
+    path.write_text(text)
+    files = TranscriptFiles(path)
+    changes = {}
+    for number, turn in enumerate(files.transcript.turns):
+        words = [rng.choice([word] * 4 + say("<new>", word.start)) for word in turn.words]
+        cut = rng.randint(1, 7)
+        halves = [Turn("A", words[:cut]), Turn("B", words[cut:])]
+        changes[number] = rng.choice([[], [turn], [Turn("A", words)], halves, halves[1:]])
+    saved = files.save_turns(changes, files.header.digest).transcript
+    wanted = [turn for turns in changes.values() for turn in turns]
+    assert [(t.speaker, t.text) for t in saved.turns] == [(t.speaker, t.text) for t in wanted]
+    private = r"~~s\w+~~|<!-- s\w+ -->|\n## sNote\n"
+    assert re.findall(private, "\n" + path.read_text()) == re.findall(private, text)

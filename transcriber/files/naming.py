@@ -69,7 +69,8 @@ def plan(
 
     def pass_over(path: Path) -> None:
         if path.suffix == ".record":
-            recorded.append(path.with_suffix(".md"))
+            if not is_excluded(path.relative_to(root), settings.exclude):
+                recorded.append(path.with_suffix(".md"))
         elif on_other and "-transcript." not in path.name:
             on_other(path)
 

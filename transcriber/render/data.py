@@ -40,6 +40,8 @@ def as_json(transcript: Transcript) -> str:
         "turns": [entry(turn, turn.speaker) for turn in turns],
         "words": [word_entry(word, speaker) for word, speaker in words],
     }
+    if not transcript.has_word_times:
+        document["estimated"] = True
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
 

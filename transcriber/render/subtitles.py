@@ -18,6 +18,7 @@ WIDTH = 42  # columns of each of a cue's two lines; an East Asian character take
 SHORTEST, LONGEST = 0.84, 7.0  # seconds of a cue
 _EASY_RATE, _FASTEST_RATE = 17, 30  # columns read in a second
 _PAUSE = 1.0  # seconds of silence that a cue should not span
+_FLICKER = 0.2  # seconds between two cues, below which the first stays until the second
 
 # The costs that cutting weighs. Each cue costs 1.
 _AFTER_SENTENCE, _AFTER_CLAUSE, _AFTER_WORD = -1.5, 0.0, 2.0
@@ -166,5 +167,6 @@ def _timed(cues: list[_Cue]) -> list[_Cue]:
     timed = []
     for cue, start, limit in zip(cues, starts, [*starts[1:], math.inf], strict=False):
         end = max(cue.end, start + max(SHORTEST, _columns(cue.text) / _EASY_RATE))
+        end = limit if limit - end < _FLICKER else end
         timed.append(replace(cue, start=start, end=round(min(end, start + LONGEST, limit), 3)))
     return timed

@@ -80,9 +80,9 @@ def _add_text(paragraph: Any, text: str, bold: bool = False) -> None:
     for part in filter(None, _RTL_RUN.split(text)):
         run = paragraph.add_run(part)
         if bold:
-            run.bold = run.font.cs_bold = True
+            run.bold = True
         if _RTL_RUN.match(part):
-            run.font.rtl = True
+            run.font.rtl, run.font.cs_bold = True, bold
         elif _EAST_ASIAN_LETTER.search(part):  # its quotation marks take the same font
             run.element.get_or_add_rPr().get_or_add_rFonts().set(qn("w:hint"), "eastAsia")
 

@@ -50,7 +50,8 @@ def read_times(path: Path) -> Times | None:
         if path.suffix == ".json":
             data = json.loads(path.read_bytes())
             spans = [(w["start"], w["end"]) for w in data["warnings"] if w["end"] is not None]
-            return Times(float(data["duration"]), _json_turns(data["turns"], data["words"]), spans)
+            turns = _json_turns(data["turns"], data["words"])
+            return None if "estimated" in data else Times(float(data["duration"]), turns, spans)
         data = json.loads(path.read_bytes().split(b"\n")[1])
         turns = [Turn(None, [Word(*word) for word in words]) for words in data["turns"]]
         return Times(data["duration"], turns, [(start, end) for start, end in data["spans"]])

@@ -50,11 +50,11 @@ class Revision:
     def work(self) -> Work:
         if not (self.kinds or self._files.is_record_stale):
             return "nothing"
-        self._files.document  # noqa: B018  fails now, before any model is loaded for it
         if self._needs_diarizer and not self._files.recording:
             raise RecordingError("speakers are found in the recording, which is not there")
         needs_times = self._needs_diarizer or not TIMED_FORMATS.isdisjoint(self.kinds)
         if needs_times and self._files.recording and not self._files.times:
+            self._files.document  # noqa: B018  fails now, before a model is loaded for it
             return "recognizer"
         return "diarizer" if self._needs_diarizer else "rewrite"
 

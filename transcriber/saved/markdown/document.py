@@ -111,12 +111,14 @@ class Document:
         return "".join(text + hidden for text, hidden in pieces)
 
     def _joined(self, lines: Mapping[int, str], dropped: set[int]) -> str:
-        """A dropped paragraph takes its blank line along."""
-        return "".join(
-            lines.get(index, str(block))
-            for index, block in enumerate(self._blocks)
-            if index not in dropped and not (index - 1 in dropped and block == "\n")
-        )
+        """A dropped paragraph takes its blank line along, unless it was joined to another."""
+        texts = [lines.get(index, str(block)) for index, block in enumerate(self._blocks)]
+        for index in dropped:
+            is_joined = index > 0 and not str(self._blocks[index - 1]).endswith("\n")
+            texts[index] = "\n" * is_joined
+            if not is_joined and texts[index + 1 : index + 2] == ["\n"]:
+                texts[index + 1] = ""
+        return "".join(texts)
 
     def _retyped(self, index: int, turns: Sequence[Turn]) -> str:
         (old, speech), block = self._read[index], str(self._blocks[index])
