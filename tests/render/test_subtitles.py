@@ -81,3 +81,7 @@ def test_cues_stay_ordered_and_untouched_words_keep_their_times_among_random_edi
     assert shown == " ".join(f"{turn.speaker}: {turn.text}" for turn in saved.turns).split()
     assert all(0.839 < end - start <= 7.001 for start, end, _ in found)
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(found))
+
+
+def test_a_no_break_space_still_parts_words():
+    assert cues(transcript((None, say("one\xa0two"))))[0][2] == "one two"

@@ -145,6 +145,7 @@ def test_notes_are_not_speech():
     "change",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "  \n").rstrip(),
         lambda text: text.replace("\n\n[", "\n["),
         lambda text: text.replace("[", "\\[").replace("]", "\\]").replace("---", "***"),

@@ -78,7 +78,7 @@ def test_a_linked_transcript_stays_a_link(folder, tmp_path):
     assert "Speaker 1" in note.read_text()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 6))))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
     rng = random.Random(seed)
     names = ["a.wav", "a.mp3", "b.wav", "c.wav" if WINDOWS else "B.wav"]

@@ -75,7 +75,7 @@ def _pieces(words: Sequence[Word], for_srt: bool) -> Iterator[Word]:
         else:
             whole.append(word)
     for word in whole:
-        text = printable(word.text)
+        text = re.sub(r"\s+", " ", printable(word.text))
         if for_srt:  # it has no escapes: an invisible joiner keeps a tag from being one
             text = re.sub(r"<(?=\S)|\{|\\|--(?=>)", "\\g<0>\u2060", text)
         size = WIDTH if _columns(text) == len(text) else WIDTH // 2

@@ -116,7 +116,7 @@ class TranscriptFiles:
     def check(self, kinds: Iterable[str] = ()) -> None:
         """Raise if the Markdown has changed, or one of these formats cannot be written."""
         if (now := read_header(self.markdown)) and now.digest != self.header.digest:
-            raise ChangedError(f"{self.markdown.name} was edited in the meantime, and is kept")
+            raise ChangedError("the transcript was written or edited in the meantime, and is kept")
         for kind in kinds:
             check_writable(self.path(kind))
 

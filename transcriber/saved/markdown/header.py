@@ -57,7 +57,7 @@ def read_header(path: Path) -> Header | None:
         content = path.read_bytes()
     except OSError:
         return Header() if os.path.isfile(path) else None  # noqa: PTH113  Path's own may raise
-    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
     body, checksums = _BODY.search(text), CHECKSUMS.search(text)
     lines = visible(mask(text[: body.start()] if body else text)[0]).split("\n")
     title = next((unescape(name[1]) for line in lines if (name := TITLE.match(line))), "")
