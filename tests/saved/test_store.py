@@ -127,12 +127,16 @@ def test_a_transcript_that_is_named_takes_word_times_from_its_recording(folder, 
     assert "00:00:00,500 --> 00:00:03,400\nKim:" in (output if flags else folder.read("a", "srt"))
 
 
-def test_exports_do_not_take_the_place_of_another_transcripts(folder):
+@pytest.mark.parametrize("case", ["its folder", "together", "one after the other"])
+def test_exports_do_not_take_the_place_of_another_transcripts(folder, case):
     folder.record("a.wav")
     folder.transcribe()
-    shutil.copytree(folder.recordings, "out")
-    status, output = folder.transcribe(folder.path("a"), "--formats=txt", "--output-dir=out")
-    assert (status, "would take the place" in output) == (2, True)
+    other = shutil.copytree(folder.recordings, folder.folder / "other") / "a-transcript.md"
+    flags = "--formats=txt", f"--output-dir={'other' if case == 'its folder' else 'out'}"
+    if case == "one after the other":
+        assert folder.transcribe(other, *flags)[0] == 0
+    status, output = folder.transcribe(folder.path("a"), *[other] * (case == "together"), *flags)
+    assert (status, f"would take the place of those of {other}" in output) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from transcriber.render.markdown import relative_source
 from transcriber.render.text import printable
 from transcriber.saved import Revision, TranscriptFiles
 from transcriber.saved.markdown.header import Header, read_header
+from transcriber.saved.record import read_hashes
 from transcriber.saved.revision import Work
 from transcriber.settings import Settings
 
@@ -92,7 +93,7 @@ def plan(
             fail(given, "no such file or folder")
             continue
         elif given.suffix.lower() == ".md":
-            others.append(_given_transcript(given, settings))
+            others.append(_given_transcript(given, settings, inputs))
             continue
         else:
             root, found = given.parent, [given]
@@ -107,7 +108,7 @@ def plan(
     return targets + [target for target in others if target.source not in sources]
 
 
-def _given_transcript(markdown: Path, settings: Settings) -> Target:
+def _given_transcript(markdown: Path, settings: Settings, given: Sequence[Path]) -> Target:
     header, folder = read_header(markdown), settings.output_dir
     if folder and folder.resolve() in markdown.parents:  # it is where transcripts go already
         folder = None
@@ -116,10 +117,18 @@ def _given_transcript(markdown: Path, settings: Settings) -> Target:
         problem = "not a transcript"
     elif settings.force:
         problem = "force recognises a recording again: name the recording, or leave force out"
-    elif folder and os.path.lexists(folder / markdown.name):
-        problem = f"its exports would take the place of those of {folder / markdown.name}"
+    elif folder and (rival := _rival(markdown, folder, given)):
+        problem = f"its exports would take the place of those of {rival}; rename one of them"
     source = (header and recording_of(markdown, header)) or markdown
     return Target(source, markdown, header, problem, not problem, folder=folder)
+
+
+def _rival(markdown: Path, folder: Path, given: Sequence[Path]) -> Path | None:
+    """Another transcript whose exports are in this folder, or are to go there."""
+    recorded = read_hashes((folder / markdown.name).with_suffix(".record")).link
+    paths = [folder / markdown.name, folder / recorded, *given]
+    namesakes = (path for path in paths if path.name == markdown.name and path.is_file())
+    return next((path.resolve() for path in namesakes if not path.samefile(markdown)), None)
 
 
 def _fold(name: str) -> str:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from transcriber.transcript import Transcript, Turn, Word
 
@@ -36,12 +36,18 @@ class Times:
         return cls(transcript.duration, transcript.turns, spans)
 
 
-def read_hashes(path: Path) -> tuple[str, dict[str, History]]:
-    """The digest of the Markdown that the record was made from, and the exports."""
+class Hashes(NamedTuple):
+    link: str  # the way to the Markdown
+    markdown: str  # the digest of the version that the record was made from
+    exports: dict[str, History]
+
+
+def read_hashes(path: Path) -> Hashes:
     with suppress(*_UNREADABLE), path.open("rb") as file:
         data = json.loads(file.readline())
-        return data["markdown"], {kind: dict(own) for kind, own in dict(data["exports"]).items()}
-    return "", {}
+        exports = {kind: dict(own) for kind, own in dict(data["exports"]).items()}
+        return Hashes(str(data["link"]), data["markdown"], exports)
+    return Hashes("", "", {})
 
 
 def read_times(path: Path) -> Times | None:
@@ -58,7 +64,7 @@ def read_times(path: Path) -> Times | None:
     return None
 
 
-def render(markdown: str, exports: dict[str, History], times: Times | None, now: Transcript) -> str:
+def render(hashes: Hashes, times: Times | None, now: Transcript) -> bytes:
     """A word that `now` lacks loses its text and keeps its time, in case it is typed again."""
     present, by_time = set(now.words), {(word.start, word.end): word for word in now.words}
 
@@ -68,10 +74,9 @@ def render(markdown: str, exports: dict[str, History], times: Times | None, now:
         return [word.text, round(word.start, 3), round(word.end, 3), round(word.log_probability, 3)]
 
     words = times and vars(times) | {"turns": [list(map(entry, t.words)) for t in times.turns]}
-    lines = {"version": _VERSION, "markdown": markdown, "exports": exports}, words
-    return "".join(
-        json.dumps(one, ensure_ascii=False, separators=(",", ":")) + "\n" for one in lines
-    )
+    lines = {"version": _VERSION, **hashes._asdict()}, words
+    texts = (json.dumps(one, ensure_ascii=False, separators=(",", ":")) for one in lines)
+    return "\n".join([*texts, ""]).encode(errors="replace")  # a path need not be valid text
 
 
 def _json_turns(turns: list[dict[str, Any]], entries: list[dict[str, Any]]) -> list[Turn]:

@@ -60,9 +60,7 @@ class TranscriptFiles:
         """From the record, or else the JSON, unless they are of another recording."""
         beside = map(self.markdown.with_suffix, (".record", ".json"))
         found = map(record.read_times, dict.fromkeys([*beside, self.path("record")]))
-        return next(
-            (times for times in found if times and self.header.agrees(times.duration)), None
-        )
+        return next((one for one in found if one and self.header.agrees(one.duration)), None)
 
     @cached_property
     def document(self) -> Document:
@@ -80,7 +78,7 @@ class TranscriptFiles:
         return Document(text, self.header, times, self.markdown.name)
 
     @cached_property
-    def _record(self) -> tuple[str, dict[str, History]]:
+    def _record(self) -> record.Hashes:
         return record.read_hashes(self.path("record"))
 
     @cached_property
@@ -90,7 +88,7 @@ class TranscriptFiles:
         for kind in FORMATS[1:]:
             if os.path.isfile(f"{self._stem}.{kind}"):  # noqa: PTH113
                 with suppress(RecordingError):  # what cannot be compared is left alone
-                    found[kind] = self._record[1].get(kind) or migrate.history_of(
+                    found[kind] = self._record.exports.get(kind) or migrate.history_of(
                         self.path(kind), self.transcript, self.header.digest
                     )
         return {kind: history for kind, history in found.items() if history}
@@ -109,7 +107,7 @@ class TranscriptFiles:
 
     @property
     def is_record_stale(self) -> bool:
-        made_from, recorded = self._record
+        _, made_from, recorded = self._record
         is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
         return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
 
@@ -143,10 +141,8 @@ class TranscriptFiles:
         old = _content(self.markdown).decode(errors="replace")
         is_ours = is_same and (self.header.is_unedited or _undated(old) == _undated(text))
         saved = SavedTranscript(**vars(new), markdown=text, title=new.source.name)
-        kinds, times = (
-            {*asked, *self.exports} - {"md"},
-            Times.of(new) if new.has_word_times else None,
-        )
+        kinds = {*asked, *self.exports} - {"md"}
+        times = Times.of(new) if new.has_word_times else None
         return self.write(saved, kinds, times, text, not is_ours, not is_same)
 
     def write(
@@ -170,9 +166,11 @@ class TranscriptFiles:
             earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
             exports[kind] = dict([*earlier, (latest, made_from)][-_MOST_VERSIONS:])
         kept = [path for path in kept if _content(path) not in (b"", contents[path])]
-        if exports or self._record[0] or not text:  # last: after a kill, the exports are stale
-            written = record.render(made_from, exports, times, transcript)
-            contents[self.path("record")] = written.encode()
+        if (
+            exports or self._record.markdown or not text
+        ):  # last: after a kill, the exports are stale
+            hashes = record.Hashes(relative_source(self.markdown, self.folder), made_from, exports)
+            contents[self.path("record")] = record.render(hashes, times, transcript)
         return write_files(self.markdown, contents, kept, self.check)
 
 
