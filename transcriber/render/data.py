@@ -30,6 +30,7 @@ def as_json(transcript: Transcript) -> str:
         "speakers": [printable(name) for name in transcript.speakers],
         "warnings": [
             {
+                "kind": notice.kind,
                 "text": printable(sentence(notice, transcript.duration)),
                 "start": notice.span and round(notice.span[0], 3),
                 "end": notice.span and round(notice.span[1], 3),
@@ -39,6 +40,8 @@ def as_json(transcript: Transcript) -> str:
         "turns": [entry(turn, turn.speaker) for turn in turns],
         "words": [word_entry(word, speaker) for word, speaker in words],
     }
+    if not transcript.has_word_times:
+        document["estimated"] = True
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
 

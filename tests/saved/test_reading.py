@@ -11,9 +11,11 @@ from helpers import say, transcript
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transcriber import to_text
-from transcriber.files.reading import read_json, read_markdown, read_transcript
+from transcriber import load_transcript, to_text
+from transcriber.render.markdown import render
 from transcriber.render.text import clock
+from transcriber.saved import TranscriptFiles
+from transcriber.saved.record import Times, read_times
 from transcriber.transcript import Notice, Transcript, Turn, Word
 
 TALK = transcript(
@@ -29,8 +31,15 @@ def afresh(saved):
     return Transcript(*(getattr(saved, field.name) for field in fields(Transcript)))
 
 
+def read_transcript(markdown, source, times):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a.md")).write_bytes(markdown.encode())
+        files = TranscriptFiles(path)
+        return files.read(files.text, times).transcript(source)
+
+
 def read(markdown, talk=TALK):
-    return read_transcript(markdown, talk.source, talk)
+    return read_transcript(markdown, talk.source, Times.of(talk))
 
 
 def edited(*changes, talk=TALK):
@@ -72,24 +81,23 @@ def transcripts(draw):
 
 @given(transcripts())
 def test_render_read_and_render_again_is_the_identity(talk):
-    markdown = to_text(talk)
+    markdown = render(talk, talk.source.name, with_kinds=True)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "a.json")).write_text(to_text(talk, "json"), "utf-8")
-        stored = read_json(path)
+        stored = read_times(path)
     saved = afresh(read_transcript(markdown, talk.source, stored))
     for kind in ("md", "json", "srt", "vtt", "rttm", "txt"):
         assert to_text(saved, kind) == to_text(talk, kind)
-    if "Re: 1" not in talk.speakers:  # only the JSON can say that a name holds a colon
-        assert to_text(afresh(read_transcript(markdown, talk.source, None))) == markdown
+    assert to_text(afresh(read_transcript(markdown, talk.source, None))) == to_text(talk)
 
 
 @pytest.mark.parametrize("name", ["speakers", "plain"])
 def test_files_of_version_0_1_are_read_whole(name):
     path = Path(__file__).with_name("version_0_1") / f"{name}.md"
-    markdown, data = read_markdown(path), path.with_suffix(".json")
-    saved = afresh(read_transcript(markdown, Path("talk.wav"), read_json(data)))
-    assert to_text(saved) == markdown
-    assert to_text(saved, "json") == data.read_text("utf-8")
+    saved = afresh(load_transcript(path))
+    assert to_text(saved) == path.read_text("utf-8")
+    without_kinds = re.sub(r' *"kind": .*\n', "", to_text(saved, "json"))
+    assert without_kinds == path.with_suffix(".json").read_text("utf-8")
 
 
 def test_changed_words_take_the_times_of_those_they_replace():
@@ -137,6 +145,7 @@ def test_notes_are_not_speech():
     "change",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "  \n").rstrip(),
         lambda text: text.replace("\n\n[", "\n["),
         lambda text: text.replace("[", "\\[").replace("]", "\\]").replace("---", "***"),
@@ -148,9 +157,8 @@ def test_notes_are_not_speech():
         lambda text: "---\ntags: [work]\n---\n" + text,
     ],
 )
-def test_any_editor_may_save_it(tmp_path, change):
-    (tmp_path / "a.md").write_bytes(change(to_text(TALK)).encode())
-    assert to_text(afresh(read(read_markdown(tmp_path / "a.md")))) == to_text(TALK)
+def test_any_editor_may_save_it(change):
+    assert to_text(afresh(read(change(to_text(TALK))))) == to_text(TALK)
 
 
 def test_a_name_typed_into_a_plain_transcript_is_a_label_and_a_spoken_colon_is_not():
@@ -183,8 +191,80 @@ def test_untouched_words_keep_their_times_among_random_edits(seed):
             texts += rng.choices(options, [80, 5, 5, 5, 5])
             untouched += [word] * (word.text in texts[-1])
         lines.append(f"[{clock(turn.start, False)}] A:{''.join(texts)}\n\n")
-    saved = read_transcript("".join(lines), Path("a.wav"), replace(TALK, turns=turns))
+    saved = read("".join(lines), replace(TALK, turns=turns))
     assert [word for word in saved.words if word.text != " new"] == untouched
     for turn in saved.turns:
         assert turn.words == sorted(turn.words, key=lambda word: word.start)
         assert all(word.end > word.start for word in turn.words)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize(
+    "name",
+    ["Dr. Maria de la Cruz (Acme)", "the man who came from the tax office" * 2, "Acme: Anna Lee"],
+)
+def test_a_name_may_be_long_or_have_a_colon(name, timed):
+    markdown = to_text(TALK).replace("Speaker 1", name)
+    saved = read_transcript(markdown, TALK.source, Times.of(TALK) if timed else None)
+    assert [(turn.speaker, turn.text) for turn in saved.turns] == [
+        (turn.speaker.replace("Speaker 1", name), turn.text) for turn in TALK.turns
+    ]
+
+
+@pytest.mark.parametrize("name", ["the man who came from the tax office", "Acme: Anna Lee"])
+def test_such_a_name_may_have_a_single_turn(name):
+    talk = replace(TALK, turns=TALK.turns[1:])
+    assert summary(edited("Speaker 1", name, talk=talk))[1] == (name, 9, TALK.turns[2].text)
+
+
+def test_speech_before_a_colon_is_no_name():
+    saved = edited(
+        "Speaker 1: So cooper netties runs the updates", "So cooper netties runs the updates:"
+    )
+    assert summary(saved)[2] == (None, 9, "So cooper netties runs the updates: for us.")
+    assert summary(edited("Yes,", "Yes:", "Rolling", "Yes: rolling"))[1][0] == "Speaker 2"
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [" at [00:03] and", " at [00:03] Anna: said", "\n[00:03] and", " [00:01.00 - 00:02.00] and"],
+)
+def test_a_time_quoted_inside_a_turn_is_text(quoted):
+    saved = edited("runs", f"runs{quoted}")
+    assert [turn.start for turn in saved.turns] == [turn.start for turn in TALK.turns]
+    assert quoted.strip() in saved.turns[2].text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text"),
+    [(" on their", "\n- on their", "deploy - on their"), (" It is", "\n- It is", "side. - It is")],
+)
+def test_a_line_with_a_dash_continues_its_turn_and_a_list_does_not(old, new, text):
+    saved = edited(old, new, "slow.", "slow.\n- ask Bob")
+    assert (text in saved.turns[0].text, saved.turns[0].text[-5:]) == (True, "slow.")
+    assert [note.text for note in saved.notes[1]] == ["ask Bob"]
+
+
+def test_notes_and_front_matter_are_not_the_header():
+    note = "## Next\n\n- Date: 12 March\n- Speakers: Bob\n- Warning: no lift\n\n"
+    front = "---\nDuration: 5:00\ntags: [secret]\n---\n"
+    saved = edited("[00:01]", f"{note}[00:01]", "me.\n", f"me.\n\n{note}", "# Tr", f"{front}# Tr")
+    assert (saved.warnings, saved.typed_facts["Duration"]) == ([], "10:00")
+    assert [len(notes) for notes in saved.notes.values()] == [4, 4]
+    assert "secret" not in to_text(saved, "txt") + to_text(saved, "html")
+
+
+def test_a_strike_over_several_turns_leaves_the_rest_with_its_speaker():
+    saved = edited("It is", "~~It is", "So cooper", "So~~ cooper")
+    assert summary(saved)[:2] == [
+        ("Speaker 1", 1.5, "We do not deploy on their side."),
+        ("Speaker 1", 9.5, "cooper netties runs the updates for us."),
+    ]
+
+
+@pytest.mark.parametrize("span", [(0.0, 0.0), (0.0, 0.5), (0.25, 70.5), None])
+def test_a_warning_keeps_its_kind_and_span_whatever_it_says(tmp_path, span):
+    talk = replace(TALK, warnings=[Notice("looping_text", "Audio is damaged", span)])
+    (tmp_path / "a.md").write_text(render(talk, "talk.mp4", with_kinds=True))
+    (tmp_path / "a.json").write_text(to_text(talk, "json"))
+    assert load_transcript(tmp_path / "a.md").warnings == talk.warnings
