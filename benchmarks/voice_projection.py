@@ -61,9 +61,14 @@ def _sentences(recording: Path) -> list[Sentence]:
         _, _, name, start, end, *_ = line.split()
         first, last = (round(float(time) / FRAME_SECONDS) for time in (start, end))
         if len(rows := first + np.flatnonzero(speaking[first:last])) >= _PIECE_ROWS[0]:
-            first, last = max(first, rows[0] - _MARGIN), min(last, len(speaking), rows[-1] + _MARGIN)
+            first, last = (
+                max(first, rows[0] - _MARGIN),
+                min(last, len(speaking), rows[-1] + _MARGIN),
+            )
             own = normalize(samples[first * _ROW : last * _ROW])
-            found.append(Sentence(readers.setdefault(name, len(readers)), own, speaking[first:last]))
+            found.append(
+                Sentence(readers.setdefault(name, len(readers)), own, speaking[first:last])
+            )
     return found
 
 

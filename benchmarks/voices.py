@@ -42,7 +42,7 @@ class Utterance:
         """Of speech, without the pauses."""
         return sum(end - start for start, end in self.phrases) / RATE
 
-    def only(self, phrases: list[tuple[int, int]]) -> "Utterance":
+    def only(self, phrases: list[tuple[int, int]]) -> Utterance:
         """The part that holds these phrases."""
         first = max(0, phrases[0][0] - _MARGIN)
         moved = [(start - first, end - first) for start, end in phrases]

@@ -35,7 +35,7 @@ FORCE_FLAG = {
 NO_DATABASE = {"backend": "sqlite3", "dep_file": ":memory:"}
 
 _built_in_creators: set[Callable[..., Any]] = set()
-_invocations: dict[DoitCmdBase, "Invocation"] = {}
+_invocations: dict[DoitCmdBase, Invocation] = {}
 
 
 def built_in(creator: Creator) -> Creator:
@@ -44,7 +44,7 @@ def built_in(creator: Creator) -> Creator:
     return creator
 
 
-def current_invocation() -> "Invocation":
+def current_invocation() -> Invocation:
     """The doit command that is loading tasks. Call it from a task creator."""
     frame = inspect.currentframe()
     while frame and frame.f_code is not DoitCmdBase.execute.__code__:

@@ -52,7 +52,7 @@ def revised(target: Target, result: Revised) -> Outcome:
     return Outcome(state, "; ".join(parts + [f"wrote {exports}"] * bool(exports)), details)
 
 
-def statistics(result: "Result") -> list[str]:
+def statistics(result: Result) -> list[str]:
     lines = [", ".join(f"{step} {seconds:.2f} s" for step, seconds in result.seconds.items())]
     if found := result.diarizations:
         clusters = sum(len({interval.cluster for interval in one.intervals}) for one in found)

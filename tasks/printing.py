@@ -42,7 +42,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
             files.insert(0, stack.enter_context(on_disk(sys.stdin.buffer, RATE)))
 
         @cache
-        def pipeline() -> "Pipeline":
+        def pipeline() -> Pipeline:
             from transcriber.pipeline import Pipeline
 
             loaded = Pipeline(request.settings)
@@ -82,7 +82,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
     return status
 
 
-def _read(files: TranscriptFiles, kind: str, pipeline: Callable[[], "Pipeline"]) -> Transcript:
+def _read(files: TranscriptFiles, kind: str, pipeline: Callable[[], Pipeline]) -> Transcript:
     if kind in TIMED_FORMATS and files.recording and not files.times:
         times = Times.of(pipeline().word_times(files.recording))
         return files.read(files.text, times).transcript(files.source)

@@ -93,7 +93,7 @@ class Pipeline:
                 "other than md, txt and docx need. model=auto and model=small give them."
             )
 
-    def with_options(self, **changes: Any) -> "Pipeline":
+    def with_options(self, **changes: Any) -> Pipeline:
         """A pipeline for another `language` or number of `speakers`, which shares these models."""
         other = copy(self)
         other.settings = replace(self.settings, **changes)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from transcriber_tasks.execution.runner import RecordingRunner
 
 _one_at_a_time = threading.Lock()  # a recording uses all of the worker's cores
-_runner: "RecordingRunner | None" = None
+_runner: RecordingRunner | None = None
 
 
 class UnfitWorkerError(TranscriberError):
@@ -60,7 +60,7 @@ def transcribe(settings: Settings, target: Target) -> Outcome:
             return Outcome("postponed", "it was cancelled")
 
 
-def _runner_for(settings: Settings) -> "RecordingRunner":
+def _runner_for(settings: Settings) -> RecordingRunner:
     from distributed import get_worker
 
     from transcriber_tasks.execution.runner import RecordingRunner

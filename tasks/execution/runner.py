@@ -63,9 +63,7 @@ class RecordingRunner:
                 locks[target].release()
                 yield outcome
 
-    def _finish(
-        self, target: Target, result: "Result", known: Mapping[Path, Fingerprint]
-    ) -> Outcome:
+    def _finish(self, target: Target, result: Result, known: Mapping[Path, Fingerprint]) -> Outcome:
         started = time.perf_counter()
         new = replace(result.get(), has_word_times=self._pipeline.recognizer.has_word_times)
         if any(found.intervals for found in result.diarizations):
@@ -91,7 +89,7 @@ def _prepare(target: Target, lock: TranscriptLock, settings: Settings) -> Outcom
     return None
 
 
-def _revise(target: Target, settings: Settings, pipeline: "Pipeline | None") -> Outcome:
+def _revise(target: Target, settings: Settings, pipeline: Pipeline | None) -> Outcome:
     return _attempt(lambda: revised(target, target.revision(settings).run(pipeline)))
 
 

@@ -124,11 +124,11 @@ def _interrupts_blocked() -> Iterator[None]:
 
 # The rest runs in the child.
 
-_runner: "RecordingRunner | None" = None
+_runner: RecordingRunner | None = None
 _outcomes: Iterator[Outcome] = iter(())
 
 
-def _initialize(progress_sender: "Connection") -> None:
+def _initialize(progress_sender: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which answers it
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     sending = threading.Lock()

@@ -80,7 +80,7 @@ class Clip:
             options.append((min(high - low, _SYLLABLE), index, inside))
         return max(options)[2]  # starts run early, so the last stretch with a share of it wins
 
-    def between(self, start: float, end: float) -> "Clip":
+    def between(self, start: float, end: float) -> Clip:
         """The part of this clip between two times of the recording. It may have no stretches."""
 
         def cut(span: Span) -> Span:
@@ -89,7 +89,7 @@ class Clip:
         parts = (Stretch(cut(stretch.speech), cut(stretch.audio)) for stretch in self.stretches)
         return Clip(self.recording, [part for part in parts if part.speech[0] < part.speech[1]])
 
-    def halves(self) -> tuple["Clip", "Clip"]:
+    def halves(self) -> tuple[Clip, Clip]:
         """Split at a long pause near the middle. It takes two stretches or more."""
 
         def merit(index: int) -> float:

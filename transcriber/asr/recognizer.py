@@ -29,7 +29,7 @@ _IDENTIFIED_SAMPLES = 8 * RATE  # of a clip; more is no more accurate
 class Recognizer:
     """Loads the speech models, and turns recordings into timed words."""
 
-    def __init__(self, settings: Settings, shared: "Recognizer | None" = None) -> None:
+    def __init__(self, settings: Settings, shared: Recognizer | None = None) -> None:
         self.settings = settings
         self.notes: list[str] = []  # for the user, once in a run
         self._engines: dict[Model, Engine] = shared._engines if shared else {}
@@ -57,7 +57,7 @@ class Recognizer:
                 f"{ignored[0]}; a [replace] table would work."
             )
 
-    def with_language(self, language: str | None) -> "Recognizer":
+    def with_language(self, language: str | None) -> Recognizer:
         """A recognizer for another language, which shares the models that are loaded."""
         return Recognizer(replace(self.settings, language=language), shared=self)
 

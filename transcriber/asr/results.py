@@ -46,10 +46,10 @@ class ClipResult:
         words = self.words
         return [(words[i].start, words[j - 1].end) for i, j, _ in checks.loops(words)]
 
-    def emptied(self) -> "ClipResult":
+    def emptied(self) -> ClipResult:
         return replace(self, words=[])
 
-    def within(self, clip: Clip) -> "ClipResult":
+    def within(self, clip: Clip) -> ClipResult:
         """The part of this result that lies in `clip`."""
         start, end = clip.span
         words = [word for word in self.words if start <= (word.start + word.end) / 2 < end]

@@ -60,7 +60,6 @@ def open_container(path: Path, offset: int = 0) -> Iterator[Container]:
                 "r",
                 container_options=options,
                 buffer_size=READ_SIZE,
-                metadata_errors="ignore",
             ) as media:
                 if not media.streams.audio:
                     raise RecordingError("it has no audio track")

@@ -93,7 +93,7 @@ def _check_length(seconds: float) -> None:
         raise RecordingError(f"longer than the limit of {MAX_HOURS} hours; split it first")
 
 
-def _resample(timeline: Timeline, tracks: "_Tracks") -> None:
+def _resample(timeline: Timeline, tracks: _Tracks) -> None:
     resamplers: dict[int, _Resampler] = {}
     for track, time, frame in timeline.frames():
         _check_length(time)

@@ -103,7 +103,7 @@ class Timeline:
                     self._count_bytes(packet)
                     yield packet
                 return
-            except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
+            except av.FFmpegError, IndexError:  # IndexError: damage that looks like a new stream
                 if self.format == "ogg" and self._finds_next_part(self.file.tell()):
                     return
         end = max((track.end for track in self.tracks.values()), default=0)

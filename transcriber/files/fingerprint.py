@@ -19,7 +19,7 @@ class Fingerprint(NamedTuple):
     audio: int  # of all the audio packets, which a change of tags leaves alone
 
     @classmethod
-    def of(cls, path: Path) -> "Fingerprint":
+    def of(cls, path: Path) -> Fingerprint:
         status = status_of(path)
         return cls(status.size, time_of(status), _sample_checksum(path), _audio_checksum(path))
 
@@ -55,6 +55,6 @@ def _audio_checksum(recording: Path) -> int:
             with open_container(path) as container:
                 for packet in container.media.demux(container.media.streams.audio):
                     checksum = zlib.crc32(bytes(packet), checksum)
-    except (RecordingError, IndexError):  # the latter, for a track that begins in mid-stream
+    except RecordingError, IndexError:  # the latter, for a track that begins in mid-stream
         return 0
     return checksum

@@ -45,7 +45,7 @@ class Target:
     def revision(self, settings: Settings) -> Revision:
         return Revision(self.files(), Settings() if self.is_leftover else settings)
 
-    def with_work(self, settings: Settings) -> "Target":
+    def with_work(self, settings: Settings) -> Target:
         """With what a run with these settings has to do for it."""
         if self.existing and not (self.existing.is_legible or settings.force):
             return replace(self, problem=f"{self.markdown.name} is not UTF-8; save it as UTF-8")

@@ -39,7 +39,7 @@ def track_names(folder: Path) -> dict[Path, str]:
     return {path: name(path.stem) for path in own}
 
 
-def read_tracks(folder: Path) -> "Audio":
+def read_tracks(folder: Path) -> Audio:
     """A channel for each file, titled with its person's name. The files begin together."""
     from transcriber.audio import Audio, decode
 

@@ -15,9 +15,7 @@ _LEAST_WORDS = 3  # in a shared run; two people do say "thank you" at once
 _LONGEST_STEP = 3  # words: a run survives two that were recognised differently
 
 
-def without_crosstalk(
-    channels: Sequence[list[Word]], audio: Sequence["Samples"]
-) -> list[list[Word]]:
+def without_crosstalk(channels: Sequence[list[Word]], audio: Sequence[Samples]) -> list[list[Word]]:
     """Of a run of words that two channels share, the louder channel keeps its copy."""
     dropped: list[set[int]] = [set() for _ in channels]
     for a, b in combinations(range(len(channels)), 2):

@@ -75,7 +75,7 @@ class PinnedFile:
     megabytes: int
     licence: str
     name_on_hub: str = ""
-    second_source: "PinnedFile | None" = None  # the same weights, if this file is refused or gone
+    second_source: PinnedFile | None = None  # the same weights, if this file is refused or gone
 
 
 def _segmentation(

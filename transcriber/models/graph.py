@@ -38,41 +38,41 @@ def quantize(weight: Array) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
 class Value:
     """A tensor in a graph."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
 
-    def op(self, operator: str, *others: Any, **attributes: Any) -> "Value":
+    def op(self, operator: str, *others: Any, **attributes: Any) -> Value:
         return self.graph.op(operator, self, *others, **attributes)
 
-    def __add__(self, other: Any) -> "Value":
+    def __add__(self, other: Any) -> Value:
         return self.op("Add", other)
 
-    def __sub__(self, other: Any) -> "Value":
+    def __sub__(self, other: Any) -> Value:
         return self.op("Sub", other)
 
-    def __mul__(self, other: Any) -> "Value":
+    def __mul__(self, other: Any) -> Value:
         return self.op("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Value":
+    def __truediv__(self, other: Any) -> Value:
         return self.op("Div", other)
 
-    def __matmul__(self, other: Any) -> "Value":
+    def __matmul__(self, other: Any) -> Value:
         return self.op("MatMul", other)
 
-    def reshape(self, *shape: int) -> "Value":
+    def reshape(self, *shape: int) -> Value:
         """A size of 0 keeps that axis as it is."""
         return self.op("Reshape", shape)
 
-    def transpose(self, *order: int) -> "Value":
+    def transpose(self, *order: int) -> Value:
         return self.op("Transpose", perm=order)
 
-    def slice(self, axis: int, start: Any, end: Any) -> "Value":
+    def slice(self, axis: int, start: Any, end: Any) -> Value:
         return self.op("Slice", start, end, [axis])
 
-    def split(self, axis: int, parts: int) -> list["Value"]:
+    def split(self, axis: int, parts: int) -> list[Value]:
         return self.graph.node("Split", [self], parts, axis=axis, num_outputs=parts)
 
-    def size(self, axis: int) -> "Value":
+    def size(self, axis: int) -> Value:
         """The length of an axis, as a vector of one."""
         return self.op("Shape", start=axis, end=axis + 1)
 

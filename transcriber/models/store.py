@@ -117,7 +117,7 @@ def _is_intact(folder: Path) -> bool:
             return True
         if any(checksum(folder / name) != value for name, value in checksums.items()):
             return False
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     with suppress(OSError):  # the cache may be read-only
         verified.write_text(stamps)

@@ -49,7 +49,7 @@ def history_of(path: Path, transcript: Transcript, markdown: str) -> History | N
         else:
             text = content.decode("utf-8-sig", "replace").replace("\r", "")
         found, due = _words(text, kind), _words(to_text(transcript, kind), kind)
-    except (OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile):
+    except OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile:
         return None
     is_alike = len(found.keys() & due.keys()) >= _LEAST_SHARED_WORDS * len(due)
     if not (is_intact or (is_alike and (kind != "txt" or text.split()[:1] == ["Transcript:"]))):

@@ -118,7 +118,7 @@ class TranscriptFiles:
         for kind in kinds:
             check_writable(self.path(kind))
 
-    def save_turns(self, changes: Mapping[int, Sequence[Turn]], known: str) -> "TranscriptFiles":
+    def save_turns(self, changes: Mapping[int, Sequence[Turn]], known: str) -> TranscriptFiles:
         """Put turns in place of each numbered one, in the Markdown whose digest is `known`.
 
         The number after the last appends. Comments, struck-out text, emphasis and notes stay.

@@ -51,7 +51,7 @@ def _quantization(settings: Settings) -> str | None:
     return "int8" if settings.compute_type == "int8" else None
 
 
-def load(source: str, folder: Path, device: str, settings: Settings) -> "OnnxAsr":
+def load(source: str, folder: Path, device: str, settings: Settings) -> OnnxAsr:
     only_int8 = all("int8" in path.name for path in folder.rglob("*.onnx"))
     quantization = "int8" if only_int8 else _quantization(settings)
     name = _name_of(folder, quantization) if Path(source).is_absolute() else source

@@ -23,7 +23,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     return store.cached_download(source, source, patterns, settings.models_dir)
 
 
-def load(source: str, folder: Path, device: str, settings: Settings) -> "OpenVinoWhisper":
+def load(source: str, folder: Path, device: str, settings: Settings) -> OpenVinoWhisper:
     return OpenVinoWhisper(folder, device, settings)
 
 

@@ -21,7 +21,7 @@ class Adjacency:
     overlap: csr_array  # the share of the row's piece that the column's overlaps
 
     @staticmethod
-    def between(pieces: list[Piece]) -> "Adjacency":
+    def between(pieces: list[Piece]) -> Adjacency:
         entries = [(0, 0, 0.0, 0.0, 0.0)]
         for i, piece in enumerate(pieces):
             for j in range(i + 1, len(pieces)):
@@ -40,7 +40,7 @@ class Adjacency:
         shape = (len(pieces), len(pieces))
         return Adjacency(*(csr_array((table, (rows, columns)), shape=shape) for table in tables))
 
-    def __getitem__(self, rows: Indices | slice) -> "Adjacency":
+    def __getitem__(self, rows: Indices | slice) -> Adjacency:
         tables = (self.same_speaker, self.other_speaker, self.overlap)
         return Adjacency(*(table[rows][:, rows] for table in tables))
 

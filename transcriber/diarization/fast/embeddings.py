@@ -23,7 +23,7 @@ class Embeddings:
     def __len__(self) -> int:
         return len(self.seconds)
 
-    def __getitem__(self, rows: Indices | slice) -> "Embeddings":
+    def __getitem__(self, rows: Indices | slice) -> Embeddings:
         positions = self.positions and self.positions[rows]
         return Embeddings(self.vectors[rows], self.seconds[rows], self.narrowband[rows], positions)
 
@@ -32,7 +32,7 @@ class Embeddings:
         """The share of each vector's variance that is voice and not noise."""
         return self.seconds / (self.seconds + _NOISE_SECONDS)
 
-    def grouped(self, labels: Indices) -> "Embeddings":
+    def grouped(self, labels: Indices) -> Embeddings:
         """One row for each label, in the labels' order."""
         rows = renumber(labels)
         seconds = np.bincount(rows, self.seconds).astype(float)
@@ -40,13 +40,13 @@ class Embeddings:
         positions = self.positions and self.positions.grouped(shares)
         return Embeddings(shares @ self.vectors, seconds, shares @ self.narrowband, positions)
 
-    def separation(self, other: "Embeddings") -> Floats | float:
+    def separation(self, other: Embeddings) -> Floats | float:
         """How far apart in the room each pair is, from 0 to 1. In mono it is 0."""
         if self.positions and other.positions:
             return self.positions.separation(other.positions)
         return 0.0
 
-    def similarity(self, other: "Embeddings") -> Floats:
+    def similarity(self, other: Embeddings) -> Floats:
         """Cosine similarity, corrected for the noise in short speech."""
         cosines = unit(self.vectors) @ unit(other.vectors).T
         return np.asarray(cosines / (np.sqrt(np.outer(self.reliability, other.reliability)) + 1e-9))

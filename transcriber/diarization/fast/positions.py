@@ -21,10 +21,10 @@ class Positions:
     means: Floats  # NaN where unknown
     variances: Floats
 
-    def __getitem__(self, rows: Indices | slice) -> "Positions":
+    def __getitem__(self, rows: Indices | slice) -> Positions:
         return Positions(self.means[rows], self.variances[rows])
 
-    def grouped(self, shares: csc_array) -> "Positions":
+    def grouped(self, shares: csc_array) -> Positions:
         """`shares` are clusters by pieces."""
         known, values = ~np.isnan(self.means), np.nan_to_num(self.means)
         totals = np.where((totals := shares @ known) > 0, totals, np.nan)
@@ -32,7 +32,7 @@ class Positions:
         squares = shares @ (known * (values**2 + self.variances)) / totals
         return Positions(means, np.nan_to_num(squares - means**2))
 
-    def separation(self, other: "Positions") -> Floats:
+    def separation(self, other: Positions) -> Floats:
         """From 0, for one place or an unknown one, to 1. Someone who walks about is near to all."""
         variances = self.variances[:, None] + other.variances + _LEAST_SPREAD**2
         squared = ((self.means[:, None] - other.means) ** 2 / variances).sum(axis=2)

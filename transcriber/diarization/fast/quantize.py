@@ -55,7 +55,7 @@ def _cached(
         try:
             convert(path, target)
             cosine = np.vecdot(unit(Network(target, "cpu", 1)(inputs)), expected).mean()
-        except (OSError, MemoryError):  # the next run may succeed
+        except OSError, MemoryError:  # the next run may succeed
             raise
         except Exception:  # onnx and ONNX Runtime have no common base class
             cosine = 0

@@ -93,7 +93,7 @@ def notes_in(masked: str) -> list[Note]:
     return [Note(note.kind, printable(note.text)) for note in notes if note.text.strip()]
 
 
-def _text_of(inline: "Token") -> str:
+def _text_of(inline: Token) -> str:
     """A tag that is not formatting, like <unclear>, is text."""
     return "".join(
         " " if token.type.endswith("break") else token.content
@@ -103,7 +103,7 @@ def _text_of(inline: "Token") -> str:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark")

@@ -49,7 +49,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     return store.cached(store.key(source, precision, settings.models_dir), make)
 
 
-def load(source: str, folder: Path, device: str, settings: Settings) -> "Parakeet":
+def load(source: str, folder: Path, device: str, settings: Settings) -> Parakeet:
     return Parakeet(folder, device, settings)
 
 

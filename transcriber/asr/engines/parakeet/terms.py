@@ -18,7 +18,7 @@ BOOST_PER_CHARACTER, LIST_PENALTY = 1.0, 0.5
 
 @dataclass(eq=False)
 class TermTree:
-    children: dict[int, "TermTree"] = field(default_factory=dict)
+    children: dict[int, TermTree] = field(default_factory=dict)
     texts: Sequence[str] = ()  # of the tokens of the term that ends here, if one does
     boost: float = 0  # of that term
     most_boost: float = 0  # of any term that passes through here

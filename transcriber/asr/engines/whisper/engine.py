@@ -55,7 +55,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     return store.cached(store.key(source, precision, settings.models_dir), make)
 
 
-def load(source: str, folder: Path, device: str, settings: Settings) -> "Whisper":
+def load(source: str, folder: Path, device: str, settings: Settings) -> Whisper:
     return Whisper(folder, device, settings)
 
 
