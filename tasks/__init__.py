@@ -19,9 +19,17 @@ sys.excepthook = _excepthook
 from transcriber_tasks.workflow import (  # noqa: E402
     DOIT_CONFIG,
     task_models,
+    task_review,
     task_transcribe,
     task_watch,
     transcripts,
 )
 
-__all__ = ["DOIT_CONFIG", "task_models", "task_transcribe", "task_watch", "transcripts"]
+__all__ = [
+    "DOIT_CONFIG",
+    "task_models",
+    "task_review",
+    "task_transcribe",
+    "task_watch",
+    "transcripts",
+]

@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
             action = argparse.BooleanOptionalAction if option["parse"] is switch else "store"
             group.add_argument(f"--{name.replace('_', '-')}", action=action, help=option["help"])
     for flag, text in {
+        "--review": "correct and search the transcripts in the browser",
         "--stdout": "print each transcript, and write no file",
         "--watch": "go on with recordings that arrive",
         "--models": "list the models",
@@ -90,6 +91,8 @@ def main() -> int:
         parser.error("give recordings or --tracks, not both")
     if prints and (given["watch"] or settings.update or settings.scheduler):
         parser.error("--stdout and - go with neither --watch, --update nor --scheduler")
+    if given["review"] and (prints or given["watch"]):
+        parser.error("--review goes with neither --stdout, - nor --watch")
     if prints and "formats" in typed and len(settings.formats) > 2:
         parser.error("--stdout prints one format")
     # Otherwise a worker process would import Python files from the working folder as it starts.
@@ -99,6 +102,10 @@ def main() -> int:
             from transcriber_tasks.models import show_models
 
             return 0 if show_models(settings, given["fetch"]) else FAILED
+        if given["review"]:
+            from transcriber_tasks.review import serve
+
+            return serve(request)
         if given["watch"]:
             return 0 if Watcher(request).run() else FAILED
         if prints:

@@ -71,6 +71,23 @@ def task_watch() -> TaskDict | None:
 
 
 @built_in
+def task_review() -> TaskDict | None:
+    """Correct and search the transcripts in the browser."""
+
+    def create(request: Request) -> TaskDict:
+        invocation = current_invocation()
+
+        def review() -> bool:
+            from transcriber_tasks.review import serve
+
+            return _checked(serve(request) == 0, invocation)
+
+        return {"actions": [review]}
+
+    return _optional_task("review", create)
+
+
+@built_in
 def task_models() -> TaskDict | None:
     """List the models; with --fetch, download what the given options need."""
 
