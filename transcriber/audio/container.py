@@ -49,18 +49,14 @@ def open_container(path: Path, offset: int = 0) -> Iterator[Container]:
             options = {
                 # With an open file and no protocol, a playlist cannot reach any file or address.
                 "protocol_whitelist": "none",
-                # A recorder that crashed, or passed 4 GB, leaves more than its WAV header states.
-                "ignore_length": str(int(size > wav_size + RATE)),
                 "skip_initial_bytes": str(offset),
             }
+            # A recorder that crashed, or passed 4 GB, leaves more than its WAV header states.
+            if size > wav_size + RATE:
+                options["ignore_length"] = "1"
             if head[8:] == b"AVI ":  # read by its index, which keeps true times across damage
                 options["fflags"] = "+sortdts"
-            with av.open(
-                file,
-                "r",
-                container_options=options,
-                buffer_size=READ_SIZE,
-            ) as media:
+            with av.open(file, "r", container_options=options, buffer_size=READ_SIZE) as media:
                 if not media.streams.audio:
                     raise RecordingError("it has no audio track")
                 yield Container(media, file, _stated_duration(media, size, wav_size))
