@@ -62,7 +62,7 @@ class Timeline:
         self.tracks = {
             stream.index: _Track(end=start, shift=self.shift)
             for stream in self.container.streams.audio
-            if stream.codec_context  # phones add a spatial track that nothing else can decode
+            if stream.cctx  # phones add a spatial track that nothing else can decode
         }
         self.position = 0  # of the last packet, in bytes
         self.packed = 0  # bytes that came in packets
@@ -160,9 +160,8 @@ class Timeline:
             if track.rejected and (not track.size or lost > _MIN_LOSS):
                 self._add_damage(track.end, track.end + max(lost, 0))
         # A guessed length agrees with the file's size, so one far beyond it was not guessed.
-        reliable = not self.counted or (
-            stated * (self.container.streams.audio[0].bit_rate or 0) / 8 > 1.1 * self.container.size
-        )
+        bit_rate = getattr(self.container.streams.audio[0].cctx, "bit_rate", 0) or 0
+        reliable = not self.counted or stated * bit_rate / 8 > 1.1 * self.container.size
         if reliable and self.reached and stated > self.reached + _LENGTH_TOLERANCE:
             self._add_damage(self.reached, stated)
 
