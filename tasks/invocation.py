@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import wraps
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from doit import Globals, doit_cmd, loader
 from doit.cmd_base import DoitCmdBase
@@ -21,8 +21,6 @@ from doit.task import Task
 
 from transcriber_tasks.report import Reporter, is_self_reporting, print_any_alphabet
 from transcriber_tasks.waiting import WakingQueue
-
-Creator = TypeVar("Creator", bound=Callable[..., Any])
 
 DEGRADED, FAILED, INTERRUPTED = 1, 2, 130  # exit statuses
 FORCE_FLAG = {
@@ -38,7 +36,7 @@ _built_in_creators: set[Callable[..., Any]] = set()
 _invocations: dict[DoitCmdBase, Invocation] = {}
 
 
-def built_in(creator: Creator) -> Creator:
+def built_in[Creator: Callable[..., Any]](creator: Creator) -> Creator:
     """Mark a task creator as this project's, whose tasks keep nothing in doit's database."""
     _built_in_creators.add(creator)
     return creator

@@ -3,14 +3,11 @@
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from queue import Empty, Queue
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _WAKE_SECONDS = 0.2
 
 
-class WakingQueue(Queue[Item]):
+class WakingQueue[Item](Queue[Item]):
     """A queue whose endless `get` wakes now and then."""
 
     def get(self, block: bool = True, timeout: float | None = None) -> Item:
@@ -20,7 +17,7 @@ class WakingQueue(Queue[Item]):
         return super().get(block, timeout)
 
 
-def result_of(future: Future[Item]) -> Item:
+def result_of[Item](future: Future[Item]) -> Item:
     while not future.done():
         wait([future], _WAKE_SECONDS)
     return future.result()

@@ -218,7 +218,7 @@ def encode(path, codec, *tracks, rate=RATE, delay=0.0, format=None, options=None
     with av.open(str(path), "w", format=format, options=options) as container:
         streams = [container.add_stream(codec, rate=rate, layout="mono") for _ in tracks]
         for stream in streams:
-            stream.bit_rate = 48_000
+            stream.cctx.bit_rate = 48_000
         for index, (stream, samples) in enumerate(zip(streams, tracks, strict=True)):
             frame = av.AudioFrame.from_ndarray(np.float32(samples)[None], "flt", "mono")
             frame.sample_rate, frame.pts = rate, round(delay * rate) if index else 0

@@ -1,6 +1,6 @@
 """The values that pass between the steps. Times are seconds on the recording's timeline."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -63,6 +63,8 @@ class Diarization:
     dominant: list[Interval]  # what the merge reads: one voice at a time, where that is known
     names: dict[int, str] = field(default_factory=dict)  # by cluster
     movable_changes: bool = False  # whether the merge may move changes to sentence ends and pauses
+    # For a start and an end: how like each cluster's voice that span is. Only differences count.
+    likeness: Callable[[float, float], Mapping[int, float]] | None = None
 
 
 def speaker_counts(speakers: int | range) -> range:

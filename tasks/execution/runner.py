@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from transcriber.errors import ChangedError, RecordingError, describe
 from transcriber.files.fingerprint import Fingerprint
@@ -15,12 +15,11 @@ from transcriber.files.scan import stamp
 from transcriber.merge.notices import as_one_voice
 from transcriber.saved.locks import TranscriptLock
 from transcriber.settings import Settings
+from transcriber.transcript import Transcript
 from transcriber_tasks.outcome import Outcome, revised, statistics, transcribed
 
 if TYPE_CHECKING:
     from transcriber.pipeline import Pipeline, Result
-
-Value = TypeVar("Value")
 
 _CHANGED = "it changed while it was being processed, and will be retried"
 
@@ -63,13 +62,17 @@ class RecordingRunner:
                 locks[target].release()
                 yield outcome
 
+    def word_times(self, source: Path) -> Transcript:
+        return self._pipeline.word_times(source)
+
     def _finish(self, target: Target, result: Result, known: Mapping[Path, Fingerprint]) -> Outcome:
         started = time.perf_counter()
         new = replace(result.get(), has_word_times=self._pipeline.recognizer.has_word_times)
         if any(found.intervals for found in result.diarizations):
             new = replace(new, warnings=as_one_voice(new.warnings))
-        formats = self.settings.formats
-        copies = target.files().replace(new, known[target.source], formats, target.is_finished)
+        files = target.files()
+        files.needs_record = target.keeps_times
+        copies = files.replace(new, known[target.source], self.settings.formats, target.is_finished)
         result.seconds["render"] = time.perf_counter() - started
         return transcribed(target, new, copies, statistics(result) if self.settings.verbose else [])
 
@@ -93,7 +96,7 @@ def _revise(target: Target, settings: Settings, pipeline: Pipeline | None) -> Ou
     return _attempt(lambda: revised(target, target.revision(settings).run(pipeline)))
 
 
-def _attempt(work: Callable[[], Value]) -> Value | Outcome:
+def _attempt[Value](work: Callable[[], Value]) -> Value | Outcome:
     try:
         return work()
     except ChangedError as error:

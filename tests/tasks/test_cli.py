@@ -6,7 +6,7 @@ import subprocess
 from importlib.metadata import version
 
 import pytest
-from helpers import body
+from helpers import body, wait_for
 
 from transcriber.settings import OPTIONS
 from transcriber_tasks import cli
@@ -45,6 +45,18 @@ def test_a_dash_reads_a_pipe(project):
     output = run.communicate()[0]
     assert output.startswith("# Transcript: stdin\n")
     assert body(output)[0].endswith("] anna anna")
+
+
+def test_a_kill_leaves_no_copy_of_piped_audio(project, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    project.environment["TMPDIR"] = str(temporary)
+    with project.record("talk.wav").open("rb") as audio:
+        project.gate.touch()
+        run = project.start("transcribe", "-", stdin=audio)
+    wait_for(lambda: project.events("hear"))
+    run.kill()
+    run.wait()
+    assert list(temporary.iterdir()) == []
 
 
 def test_quiet_prints_only_trouble(folder):

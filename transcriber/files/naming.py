@@ -33,6 +33,7 @@ class Target:
     work: Work = "transcribe"
     folder: Path | None = None  # of the exports, if they are not beside the Markdown
     is_leftover: bool = False  # its recording is gone, and it is only here for its exports
+    keeps_times: bool = False  # in a record, even without exports
 
     @property
     def is_up_to_date(self) -> bool:

@@ -167,4 +167,4 @@ def _retime(text: str, old: Sequence[Word]) -> list[Word]:
         return [Word(part, word.start, word.end) for part, word in zip(parts, old, strict=True)]
     start, end = old[0].start, old[-1].end
     times = [start + (end - start) * index / len(parts) for index in range(len(parts))]
-    return list(map(Word, parts, times, [*times[1:], end]))
+    return list(map(Word, parts, times, [*times[1:], end], strict=True))

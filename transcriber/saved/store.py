@@ -39,6 +39,7 @@ class TranscriptFiles:
         self.markdown, self.recording, self.folder = markdown, recording, folder or markdown.parent
         self.header = header or read_header(markdown) or Header()
         self._stem = os.path.join(self.folder, markdown.stem)  # noqa: PTH118  quicker, for reruns
+        self.needs_record = False  # even without exports
 
     def path(self, kind: str) -> Path:
         return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
@@ -166,9 +167,8 @@ class TranscriptFiles:
             earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
             exports[kind] = dict([*earlier, (latest, made_from)][-_MOST_VERSIONS:])
         kept = [path for path in kept if _content(path) not in (b"", contents[path])]
-        if (
-            exports or self._record.markdown or not text
-        ):  # last: after a kill, the exports are stale
+        # The record is last, so that after a kill the exports are stale.
+        if exports or self.needs_record or self._record.markdown or not text:
             hashes = record.Hashes(relative_source(self.markdown, self.folder), made_from, exports)
             contents[self.path("record")] = record.render(hashes, times, transcript)
         return write_files(self.markdown, contents, kept, self.check)

@@ -130,7 +130,7 @@ class Document:
         is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
         openings[0] = before if is_same else openings[0] + f"{HIDDEN} " * before.count(HIDDEN)
         texts = retype(speech, [turn.text for turn in turns])
-        return "\n\n".join(map(str.__add__, openings, texts)) + after
+        return "\n\n".join(map(str.__add__, openings, texts, strict=True)) + after
 
     def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
         return still_holding(notice, turns, self.duration, self._facts.get("Speakers"))

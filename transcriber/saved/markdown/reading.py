@@ -20,7 +20,7 @@ def read_turns(
 ) -> dict[int, tuple[Turn, str]]:
     """Each paragraph that is speech, as a turn and as the Markdown that follows its label."""
     expected = {index for index, one in paragraphs.items() if one.stamp and one.end is None}
-    labels = _sure_labels({i: one.text for i, one in paragraphs.items()}, expected, was_spoken)
+    labels = sure_labels({i: one.text for i, one in paragraphs.items()}, expected, was_spoken)
     speech = {i: labels[i][1] if i in labels else one.text for i, one in paragraphs.items()}
     passages = [Passage(_spaced(plain(speech[i])), p.start, p.end) for i, p in paragraphs.items()]
     turns: dict[int, tuple[Turn, str]] = {}
@@ -59,7 +59,7 @@ def _looks_like_name(text: str) -> bool:
     return text[0].isalnum() and 2 * sum(map(str.islower, words)) <= len(words)
 
 
-def _sure_labels(
+def sure_labels(
     texts: Mapping[int, str], expected: set[int], was_spoken: Callable[[str], bool]
 ) -> dict[int, tuple[str, str]]:
     """Those that need no alignment: where a label is expected, one that is short or repeated."""
