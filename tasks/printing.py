@@ -1,7 +1,5 @@
 """`--stdout`: print transcripts, and write no file. Messages go to standard error."""
 
-import errno
-import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
@@ -19,6 +17,7 @@ from transcriber.saved import TranscriptFiles
 from transcriber.saved.record import Times
 from transcriber.settings import TIMED_FORMATS
 from transcriber.transcript import RATE, Transcript
+from transcriber_tasks import pipes
 from transcriber_tasks.invocation import DEGRADED, FAILED
 from transcriber_tasks.outcome import ESTIMATED
 from transcriber_tasks.report import Console, display_path
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
     """Recognise each recording, finished or not, read each transcript, and return the status."""
     given = {path.resolve() for path in request.paths if path.suffix.lower() == ".md"}
-    output, status = sys.stdout.buffer, 0
+    output, status = sys.stdout, 0
     with redirect_stdout(sys.stderr), ExitStack() as stack:
         console = Console(quiet=request.settings.quiet)
         stack.enter_context(progress.reported_to(partial(console.progress, "")))
@@ -70,14 +69,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
                 write = console.error if warning.degraded else console.say
                 write(f"Warning: {display_path(name)}: {sentence(warning, transcript.duration)}")
             status = max(status, DEGRADED * transcript.degraded)
-            try:
-                output.write(to_bytes(transcript, kind))
-                output.flush()
-            except OSError as error:
-                if error.errno not in (errno.EPIPE, errno.EINVAL):  # the latter on Windows
-                    raise
-                # The reader has what it wanted, and Python must not flush again.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
+            if not pipes.write(output, to_bytes(transcript, kind)):
                 break
     return status
 
