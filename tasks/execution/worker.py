@@ -12,12 +12,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, wait
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from transcriber import progress
 from transcriber.errors import TranscriberError, describe
 from transcriber.files.naming import Target
 from transcriber.settings import Settings
+from transcriber.transcript import Transcript
 from transcriber_tasks.execution.grouping import probe_durations
 from transcriber_tasks.outcome import Outcome
 
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
     from transcriber_tasks.execution.runner import RecordingRunner
-
-Result = TypeVar("Result")
 
 _PROGRESS_SECONDS = 0.1  # between two readings of the child's progress
 _IMPORT_HEADROOM = 128 << 20  # bytes of address space: OpenBLAS's code, a buffer and a thread
@@ -58,12 +58,16 @@ class Worker:
         for _ in targets:
             yield self._call(listener, _next_outcome)
 
+    def word_times(self, source: Path, listener: progress.Listener) -> Transcript:
+        """Recognise a recording whose text is known already. Nothing is written."""
+        return self._call(listener, _word_times, source)
+
     def close(self) -> None:
         """Kill the child. A call that is waiting for it in another thread then fails."""
         self._closed = True
         self._stop()
 
-    def _call(
+    def _call[Result](
         self, listener: progress.Listener, function: Callable[..., Result], *arguments: Any
     ) -> Result:
         try:
@@ -162,7 +166,7 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _run_in_child(function: Callable[..., Result], *arguments: Any) -> Result:
+def _run_in_child[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """To unpickle a library's exception, the parent would have to import that library."""
     try:
         return function(*arguments)
@@ -176,6 +180,11 @@ def _load(settings: Settings, recognizer: bool) -> list[str]:
     global _runner
     _runner = _runner or RecordingRunner(settings, recognizer)
     return _runner.notes
+
+
+def _word_times(source: Path) -> Transcript:
+    assert _runner
+    return _runner.word_times(source)
 
 
 def _begin(targets: Sequence[Target]) -> None:
