@@ -18,6 +18,7 @@ sys.excepthook = _excepthook
 
 from transcriber_tasks.workflow import (  # noqa: E402
     DOIT_CONFIG,
+    task_minutes,
     task_models,
     task_review,
     task_transcribe,
@@ -27,6 +28,7 @@ from transcriber_tasks.workflow import (  # noqa: E402
 
 __all__ = [
     "DOIT_CONFIG",
+    "task_minutes",
     "task_models",
     "task_review",
     "task_transcribe",

@@ -100,6 +100,9 @@ class Batch:
         if left := counts["postponed"] + len(self._submitted) - len(self._outcomes):
             parts.append(f"{left} left for the next run")
         self._console.say(", ".join(parts) + ".")
+        targets = [*self._skipped, *self._submitted]
+        if self._settings.clean and not any(target.files().exports for target in targets):
+            self._console.say("The Markdown stays verbatim: for a clean copy, add formats=docx.")
         if self._skipped:
             self._explain_skipped()
 
@@ -108,13 +111,13 @@ class Batch:
         say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
         if plain := plain * settings.diarize:
-            say(f"Skipped, but without speakers: {_names(plain)}")
+            say(f"Skipped, but without speakers: {names(plain)}")
             say("To add speakers and keep the text, add update=1 or --update.")
         may_differ = (
             settings.replace or settings.speakers or settings.voices
         ) and not settings.update
         if behind := [t.source for t in self._skipped if may_differ and _needs_update(t, settings)]:
-            say(f"Skipped, but without the speakers, names or replacements given: {_names(behind)}")
+            say(f"Skipped, but without the speakers, names or replacements given: {names(behind)}")
             say("To apply them and keep your corrections, add update=1 or --update.")
 
 
@@ -127,10 +130,10 @@ def _needs_update(target: Target, settings: Settings) -> bool:
 def name_passed_over(others: Sequence[Path], console: Console) -> None:
     """Of the files that a search did not take for recordings, name those that look like one."""
     if paths := [path for path in others if looks_like_recording(path)]:
-        console.say(f"Passed over; rename them, or name them outright: {_names(paths)}")
+        console.say(f"Passed over; rename them, or name them outright: {names(paths)}")
 
 
-def _names(paths: Sequence[Path]) -> str:
+def names(paths: Sequence[Path]) -> str:
     more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
     return ", ".join(map(display_path, paths[:_MOST_NAMED])) + more
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from glob import glob
 from importlib.metadata import version
 from pathlib import Path
@@ -93,6 +94,8 @@ def main() -> int:
         parser.error("--stdout and - go with neither --watch, --update nor --scheduler")
     if given["review"] and (prints or given["watch"]):
         parser.error("--review goes with neither --stdout, - nor --watch")
+    if settings.minutes and (prints or given["review"]):
+        parser.error("--minutes goes with neither --stdout, - nor --review")
     if prints and "formats" in typed and len(settings.formats) > 2:
         parser.error("--stdout prints one format")
     # Otherwise a worker process would import Python files from the working folder as it starts.
@@ -120,10 +123,16 @@ def main() -> int:
 
 def _run_workflow(request: Request) -> int:
     """Run the task graph without a dodo.py or any doit config file."""
+    graph = cache(lambda: TranscribeGraph(request, current_invocation()))
 
     @built_in
     def task_transcribe() -> Iterator[TaskDict]:
-        return TranscribeGraph(request, current_invocation()).tasks()
+        return graph().tasks()
 
-    loader = ModuleTaskLoader({"DOIT_CONFIG": DOIT_CONFIG, "task_transcribe": task_transcribe})
+    @built_in
+    def task_minutes() -> Iterator[TaskDict] | None:
+        return graph().minutes_tasks(request.settings) if request.settings.minutes else None
+
+    creators = {"task_transcribe": task_transcribe, "task_minutes": task_minutes}
+    loader = ModuleTaskLoader({"DOIT_CONFIG": DOIT_CONFIG, **creators})
     return int(DoitMain(loader, config_filenames=()).run(["run", "transcribe"]))

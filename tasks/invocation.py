@@ -107,6 +107,11 @@ class Invocation:
         """Whether this is a bare `doit`, with no default tasks configured."""
         return self.command == "run" and self._command.sel_tasks is None
 
+    def runs_only(self, task: str) -> bool:
+        """Whether the run selects this task and no other."""
+        selected = [name for name in self._command.sel_tasks or () if not name.startswith("-")]
+        return self.command == "run" and selected == [task]
+
     def names(self, task: str) -> bool:
         """Whether the command line names the task or one of its subtasks."""
         return any(argument.partition(":")[0] == task for argument in self._arguments)

@@ -1,11 +1,13 @@
 """How one recording ended, in the words that the user is shown."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from transcriber.files.naming import Target
+from transcriber.minutes.document import Draft
 from transcriber.render.text import sentence
 from transcriber.saved.revision import Revised
 from transcriber.settings import TIMED_FORMATS
@@ -52,6 +54,17 @@ def revised(target: Target, result: Revised) -> Outcome:
     return Outcome(state, "; ".join(parts + [f"wrote {exports}"] * bool(exports)), details)
 
 
+def drafted(name: str, draft: Draft, copies: Mapping[Path, Path]) -> Outcome:
+    counts = Counter(item.kind for item in draft.items)
+    found = ", ".join(f"{kind}: {counts[kind]}" for kind in ("decisions", "actions", "questions"))
+    details = _kept(copies) + [f"Read in {draft.parts} parts"] * (draft.parts > 1)
+    if draft.dropped:
+        details.append(
+            f"Items left out, as their quotation is not in the transcript: {draft.dropped}"
+        )
+    return Outcome("done", f"wrote {name} ({found})", details)
+
+
 def statistics(result: Result) -> list[str]:
     lines = [", ".join(f"{step} {seconds:.2f} s" for step, seconds in result.seconds.items())]
     if found := result.diarizations:
@@ -61,8 +74,11 @@ def statistics(result: Result) -> list[str]:
 
 
 def _details(copies: Mapping[Path, Path], warnings: list[Notice], of: Transcript) -> list[str]:
-    kept = [f"Kept the earlier {old.name} as {copy.name}" for old, copy in copies.items()]
-    return kept + [f"Warning: {sentence(warning, of.duration)}" for warning in warnings]
+    return _kept(copies) + [f"Warning: {sentence(warning, of.duration)}" for warning in warnings]
+
+
+def _kept(copies: Mapping[Path, Path]) -> list[str]:
+    return [f"Kept the earlier {old.name} as {copy.name}" for old, copy in copies.items()]
 
 
 def _remark(transcript: Transcript) -> str:

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from transcriber import progress
+from transcriber.clean import clean_copy
 from transcriber.errors import ModelError, OptionError, describe
 from transcriber.files.naming import plan
 from transcriber.files.temporary import on_disk
@@ -69,6 +70,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
                 write = console.error if warning.degraded else console.say
                 write(f"Warning: {display_path(name)}: {sentence(warning, transcript.duration)}")
             status = max(status, DEGRADED * transcript.degraded)
+            transcript = clean_copy(transcript) if request.settings.clean else transcript
             if not pipes.write(output, to_bytes(transcript, kind)):
                 break
     return status

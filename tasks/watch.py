@@ -12,6 +12,7 @@ from transcriber.saved.locks import is_locked
 from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
+from transcriber_tasks.minutes import MinutesWriter
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
 from transcriber_tasks.request import Request
@@ -31,6 +32,7 @@ class Watcher:
         self._arrivals = Arrivals(request.settings)
         self._batch: Batch | None = None
         self._others: set[Path] = set()  # files that are not taken for recordings
+        self._minuted: set[str] = set()  # digests of transcripts
 
     def run(self) -> bool:
         """Watch until Ctrl-C. False if watching could not begin."""
@@ -61,11 +63,15 @@ class Watcher:
     def _poll(self) -> None:
         started = time.monotonic()
         others: list[Path] = []
-        due = self._arrivals.due(plan(self._paths, self._settings, others.append), started)
+        targets = plan(self._paths, self._settings, others.append)
+        due = self._arrivals.due(targets, started)
         name_passed_over([path for path in others if path not in self._others], self._console)
         self._others = set(others)
         if not due:
-            time.sleep(max(_POLL_SECONDS, _IDLE_TO_SCAN_RATIO * (time.monotonic() - started)))
+            pause = max(_POLL_SECONDS, _IDLE_TO_SCAN_RATIO * (time.monotonic() - started))
+            if self._settings.minutes:
+                self._write_minutes(targets)
+            time.sleep(pause)
             return
         batch = self._batch = Batch(self._settings, self._executor, self._console)
         try:
@@ -74,6 +80,16 @@ class Watcher:
                 self._arrivals.record(target, batch.wait(target))
         finally:
             batch.summarize()
+
+    def _write_minutes(self, targets: list[Target]) -> None:
+        """Each version of a transcript is tried once."""
+        writer = MinutesWriter(replace(self._settings, force=False), self._console)
+        for target in targets:
+            is_new = target.existing and target.existing.digest not in self._minuted
+            if target.existing and is_new and target.is_finished and not target.is_leftover:
+                self._minuted.add(target.existing.digest)
+                if not writer.is_up_to_date(target):
+                    writer.write(target)
 
 
 class Arrivals:

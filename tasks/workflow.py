@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +12,8 @@ from doit.exceptions import InvalidDodoFile, TaskFailed
 
 from transcriber.errors import OptionError
 from transcriber.files.naming import Target, plan
+from transcriber.minutes import minutes_path
+from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
 from transcriber_tasks.invocation import (
@@ -21,6 +24,7 @@ from transcriber_tasks.invocation import (
     built_in,
     current_invocation,
 )
+from transcriber_tasks.minutes import MinutesWriter, name_stale_minutes
 from transcriber_tasks.report import SELF_REPORTING, Console, display_path
 from transcriber_tasks.request import Request, read_request, variables_help
 from transcriber_tasks.watch import Watcher
@@ -51,10 +55,26 @@ def task_transcribe() -> Iterator[TaskDict] | TaskDict:
             "To redo it, add force=1."
         )
     try:
-        request = read_request(invocation, "transcribe")
+        return _graph(invocation).tasks()
     except OptionError as error:
         return _invalid_task("transcribe", error, invocation)
-    return TranscribeGraph(request, invocation).tasks()
+
+
+@built_in
+def task_minutes() -> Iterator[TaskDict] | TaskDict | None:
+    """Write the minutes of each transcript, with the language model that you run."""
+    invocation = current_invocation()
+    try:
+        graph, settings = _graph(invocation), read_request(invocation, "minutes").settings
+    except OptionError as error:
+        return None if invocation.runs_every_task else _invalid_task("minutes", error, invocation)
+    is_unneeded = invocation.runs_every_task or invocation.runs_only("transcribe")
+    return None if is_unneeded and not settings.minutes else graph.minutes_tasks(settings)
+
+
+@cache
+def _graph(invocation: Invocation) -> TranscribeGraph:
+    return TranscribeGraph(read_request(invocation, "transcribe"), invocation)
 
 
 @built_in
@@ -147,7 +167,8 @@ class TranscribeGraph:
         common = {"params": [FORCE_FLAG], **SELF_REPORTING}
         # `doit help` prints only a task's first line and its flags, so a flag lists the variables.
         flag = FORCE_FLAG | {"help": f"{FORCE_FLAG['help']}\n\n{variables_help()}\n"}
-        group = {"name": None, "doc": task_transcribe.__doc__, "task_dep": [_SETUP]}
+        first = [_SETUP, "minutes"] if self._settings.minutes else [_SETUP]
+        group = {"name": None, "doc": task_transcribe.__doc__, "task_dep": first}
         yield group | common | {"params": [flag]}
         for name, target in self._targets.items():
             up_to_date = target.is_up_to_date
@@ -161,6 +182,33 @@ class TranscribeGraph:
                 "task_dep": [] if up_to_date else [_SETUP],
                 **common,
             }
+
+    def minutes_tasks(self, settings: Settings) -> Iterator[TaskDict]:
+        """All transcripts come first, so that the two models do not compete for the machine."""
+        writer = MinutesWriter(settings, self._console)
+        common = {"params": [FORCE_FLAG | {"help": "redo the minutes"}], **SELF_REPORTING}
+        every = [f"transcribe:{name}" for name in self._targets]
+        yield {"name": None, "doc": task_minutes.__doc__, "task_dep": every, **common}
+        for name, target in self._targets.items():
+            if not (target.problem or target.is_leftover):
+                yield {
+                    "name": name,
+                    "actions": [(writer.write, [target])],
+                    "targets": _spellings(minutes_path(target.files())),
+                    "uptodate": [lambda target=target: writer.is_up_to_date(target)],
+                    "task_dep": [f"transcribe:{name}"],
+                    **common,
+                }
+        self._invocation.finalizers.append(partial(self._finalize_minutes, writer))
+
+    def _finalize_minutes(self, writer: MinutesWriter) -> int:
+        if not self._invocation.reports_json and "minutes" in self._selected_groups:
+            writer.summarize()
+        return writer.status
+
+    @property
+    def _selected_groups(self) -> set[str]:
+        return {name.partition(":")[0] for name in self._invocation.selected}
 
     def _selected(self, up_to_date: bool) -> list[Target]:
         return [
@@ -190,6 +238,8 @@ class TranscribeGraph:
         is_selected = "transcribe" in self._invocation.selected or not self._batch.is_empty
         if is_selected and not self._invocation.reports_json:  # nothing may follow the JSON
             self._batch.summarize()
+            if "minutes" not in self._selected_groups:
+                name_stale_minutes([*self._selected(True), *self._selected(False)], self._console)
             name_passed_over(self._others, self._console)
         return self._batch.status
 

@@ -2,7 +2,7 @@ import platformdirs
 import pytest
 
 from transcriber.errors import OptionError
-from transcriber.settings import command_line_settings, keyword_settings
+from transcriber.settings import command_line_settings, keyword_settings, remote_host
 
 
 def typed(text, folder):
@@ -43,6 +43,7 @@ def test_values(tmp_path, text, name, value):
         *((pair, pair) for pair in ("threshold=nan", "min_cluster_size=1.5", "force=maybe")),
         *((pair, pair) for pair in ("formats=pdf", "engine=vosk", "language=russian")),
         *((pair, pair) for pair in ("speakers=4-2", "speakers=0-2", "speakers=2-")),
+        *((pair, "use an address") for pair in ("llm=ftp://a", "llm=localhost@a.invalid")),
         ("tracks=nowhere", "not a folder"),
         ("tracks=. speakers=2", "leave out speakers"),
         ("colour=1", "unknown option colour"),
@@ -109,3 +110,36 @@ def test_a_bad_config_is_named(tmp_path, content, said):
     (tmp_path / ".transcriber.toml").write_bytes(content)
     with pytest.raises(OptionError, match=f"transcriber.toml.*{said}"):
         typed("", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("given", "address"),
+    [
+        ("", "http://127.0.0.1:11434/v1"),
+        ("llm=localhost:8080", "http://localhost:8080/v1"),
+        ("llm=http://[::1]:1234/v1/chat/completions", "http://[::1]:1234/v1"),
+        ("llm=https://llm.invalid/team/v1/", "https://llm.invalid/team/v1"),
+    ],
+)
+def test_the_address_of_the_language_model(tmp_path, given, address):
+    assert typed(given, tmp_path).llm == address
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "llm = 'llm.invalid:8080'",
+        "llm = 'http://localhost.invalid'",
+        "llm = 'http://127.0.0.1.invalid'",
+        "llm_model = 'big:120b-cloud'",
+    ],
+)
+def test_only_the_user_can_send_text_off_the_machine(tmp_path, line):
+    (tmp_path / ".transcriber.toml").write_text(line)
+    with pytest.raises(OptionError, match="would send text to"):
+        typed("minutes=1", tmp_path)
+    assert typed("llm=other.invalid llm_model=m", tmp_path).llm == "http://other.invalid/v1"
+    (user := platformdirs.user_config_path("transcriber", False)).mkdir(parents=True)
+    (tmp_path / ".transcriber.toml").rename(user / "config.toml")
+    settings = typed("minutes=1", tmp_path)
+    assert remote_host(settings.llm, settings.llm_model)

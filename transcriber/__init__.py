@@ -12,6 +12,7 @@ os.environ.update(
 if TYPE_CHECKING:
     from transcriber.api import Options, Transcriber, load_diarizer, transcribe
     from transcriber.audio import load_audio
+    from transcriber.clean import clean_copy
     from transcriber.errors import TranscriberError
     from transcriber.render import to_bytes, to_text
     from transcriber.saved import load_transcript
@@ -20,6 +21,7 @@ __all__ = [
     "Options",
     "Transcriber",
     "TranscriberError",
+    "clean_copy",
     "load_audio",
     "load_diarizer",
     "load_transcript",
@@ -34,6 +36,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     modules = {
+        "clean_copy": "clean",
         "load_audio": "audio",
         "load_transcript": "saved",
         "to_text": "render",

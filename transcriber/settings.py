@@ -1,5 +1,6 @@
 """Every option, declared once. Flags, doit variables, TOML keys and keywords derive from this."""
 
+import ipaddress
 import math
 import os
 import re
@@ -8,15 +9,17 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import platformdirs
 import tomli
 
 from transcriber.errors import OptionError
 
-FORMATS = ("md", "srt", "vtt", "json", "rttm", "html", "txt", "docx")
-TIMED_FORMATS = frozenset({"srt", "vtt", "json", "rttm", "html"})  # these need word times
+FORMATS = ("md", "srt", "vtt", "json", "rttm", "html", "txt", "docx", "csv")
+TIMED_FORMATS = frozenset({"srt", "vtt", "json", "rttm", "html", "csv"})  # these need word times
 CONFIG_NAME = ".transcriber.toml"
+OLLAMA = "http://127.0.0.1:11434/v1"
 _COMPUTE_TYPES = ("int8", "int8_float16", "int8_bfloat16", "float16", "bfloat16", "float32")
 _ENGINES = ("faster-whisper", "onnx-asr", "openvino")
 _BACKSLASH_ADVICE = "in a config file, put text that has backslashes in 'single quotes'"
@@ -90,6 +93,28 @@ def _path(value: Any) -> Path:
     return Path(_text(value)).expanduser()
 
 
+def _address(value: Any) -> str:
+    """The base of an OpenAI-style API. A bare host gets the usual /v1."""
+    text = _text(value)
+    parts = urlsplit(text if "://" in text else f"http://{text}")
+    is_plain = re.fullmatch(r"[-\w.]+(:\d+)?|\[[\da-fA-F:.]+\](:\d+)?", parts.netloc)
+    if parts.scheme not in ("http", "https") or not is_plain or parts.port == 0:
+        raise ValueError("use an address such as http://localhost:8080")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return f"{parts.scheme}://{parts.netloc}{path or '/v1'}"
+
+
+def remote_host(llm: str, llm_model: str | None) -> str | None:
+    """Where a language model's input would go, if that is off this machine."""
+    host = urlsplit(llm).hostname or ""
+    try:
+        is_here = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_here = host == "localhost"
+    is_passed_on = re.search(r"[:-]cloud$", llm_model or "", re.IGNORECASE)
+    return host if not is_here else "Ollama's cloud" if is_passed_on else None
+
+
 # The only regions that change what is written.
 _TRADITIONAL_CHINESE = {"zh-tw": "zh-TW", "zh-hant": "zh-TW", "zh-hk": "zh-HK", "zh-mo": "zh-HK"}
 
@@ -144,6 +169,12 @@ class Settings:
     speakers: int | range | None = _option(None, _speakers, "how many: 2, or 2-4", "counted")
     language: str | None = _option(None, _language, "a code such as ru", "detected")
     formats: tuple[str, ...] = _option(("md",), _formats, f"any of {','.join(FORMATS)}", "md")
+    clean: bool | None = _option(
+        None, switch, "leave fillers and technical details out of exports", "as they were"
+    )
+    minutes: bool = _option(False, switch, "write minutes, with your language model", "off", _TYPED)
+    llm: str = _option(OLLAMA, _address, "address of the model's server", "Ollama's, here")
+    llm_model: str | None = _option(None, _text, "the language model", "the server's only one")
     output_dir: Path | None = _option(None, _path, "where transcripts go", "beside recordings")
     force: bool = _option(False, switch, "redo finished transcripts", "off", _TYPED)
     update: bool = _option(
@@ -258,11 +289,20 @@ def _check_placement(replace: Any, text: str) -> None:
 
 def command_line_settings(given: Mapping[str, Any], folder: Path) -> Settings:
     """Command line over the folder's config file over the user's."""
-    user = read_config(platformdirs.user_config_path("transcriber", False) / "config.toml")
+    user_path = platformdirs.user_config_path("transcriber", False) / "config.toml"
+    user = read_config(user_path)
     typed = parse_options(given, folder, "command line")
     if "config" in typed and not typed["config"].is_file():
         raise OptionError(f"config={typed['config']} is not a file")
-    return _combine(user | read_config(typed.get("config", folder / CONFIG_NAME)), typed, folder)
+    local = read_config(path := typed.get("config", folder / CONFIG_NAME))
+    # A config file can arrive with a downloaded folder, and must not send the text away.
+    chosen = {name: value for name, value in local.items() if name not in typed}
+    if host := remote_host(chosen.get("llm", OLLAMA), chosen.get("llm_model")):
+        raise OptionError(
+            f"{path} would send text to {host}; that can only be set in the command line or "
+            f"in {user_path}"
+        )
+    return _combine(user | local, typed, folder)
 
 
 def keyword_settings(given: Mapping[str, Any]) -> Settings:

@@ -1,8 +1,9 @@
 """The values that pass between the steps. Times are seconds on the recording's timeline."""
 
+import datetime as dt
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,7 @@ RATE = 16_000  # samples a second, of all decoded audio
 UNKNOWN_SPEAKER = "Speaker ?"
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_CONTINUES_WORD = re.compile(rf"[^\s{UNSPACED}]")
 
 NoticeKind = Literal[
     "damage",
@@ -44,6 +46,17 @@ class Word:
 def join(words: Iterable[Word]) -> str:
     """The words' text. Each word brings its own leading space."""
     return "".join(word.text for word in words).strip()
+
+
+def whole_words(words: Iterable[Word]) -> list[Word]:
+    """Join each piece that has no leading space to its word, in scripts that have spaces."""
+    whole: list[Word] = []
+    for word in words:
+        if whole and _CONTINUES_WORD.match(word.text):
+            whole[-1] = Word(whole[-1].text + word.text, whole[-1].start, word.end)
+        else:
+            whole.append(word)
+    return whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,8 +135,9 @@ class Transcript:
     language_detected: bool
     turns: list[Turn]
     warnings: list[Notice]
-    date: datetime = field(default_factory=datetime.now)
+    date: dt.datetime = field(default_factory=dt.datetime.now)  # of the transcription
     has_word_times: bool = True  # if not, the words' times are estimates
+    recorded: dt.date | None = None  # a datetime, if the hour is known
 
     @property
     def words(self) -> list[Word]:

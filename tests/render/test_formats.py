@@ -1,4 +1,5 @@
 import html
+import csv
 import io
 import json
 import re
@@ -175,3 +176,18 @@ def test_docx_marks_the_direction_and_language_of_each_script():
     for part in ("styles", "settings"):
         xml = zipfile.ZipFile(io.BytesIO(content)).read(f"word/{part}.xml").decode()
         assert all(f"w:{one}" in xml for one in ('val="en"', 'eastAsia="zh-CN"', 'bidi="he"'))
+
+
+def test_csv_has_a_row_for_each_turn_and_no_formula():
+    texts = ['Да, он сказал "нет".', "=1+1", "-5 now;=A1,@x", "a - b, -c"]
+    talk = transcript(
+        *((name, say(t, 3599.96)) for name, t in zip(["Аня", "+Bo", None, "C"], texts, strict=True))
+    )
+    content = to_bytes(talk, "csv")
+    assert content.startswith(b"\xef\xbb\xbfstart,end,speaker,text\r\n")
+    assert list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))[1:] == [
+        ["00:59:59.9", "01:00:01.9", "Аня", texts[0]],
+        ["00:59:59.9", "01:00:00.4", "'+Bo", "'=1+1"],
+        ["00:59:59.9", "01:00:00.9", "", "'-5 now;'=A1,'@x"],
+        ["00:59:59.9", "01:00:01.9", "C", texts[3]],
+    ]

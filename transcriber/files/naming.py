@@ -44,7 +44,9 @@ class Target:
         return TranscriptFiles(self.markdown, recording, self.folder, self.existing or Header())
 
     def revision(self, settings: Settings) -> Revision:
-        return Revision(self.files(), Settings() if self.is_leftover else settings)
+        return Revision(
+            self.files(), Settings(clean=settings.clean) if self.is_leftover else settings
+        )
 
     def with_work(self, settings: Settings) -> Target:
         """With what a run with these settings has to do for it."""

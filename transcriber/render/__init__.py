@@ -12,7 +12,7 @@ def to_text(transcript: Transcript, format: str = "md", folder: str | Path | Non
 
     Args:
         transcript: What `transcribe` returned.
-        format: One of md, txt, srt, vtt, json, rttm and html. For docx, use `to_bytes`.
+        format: One of md, txt, srt, vtt, json, csv, rttm and html. For docx, use `to_bytes`.
         folder: Where the file will be saved, if that is not beside the recording.
 
     Returns:
@@ -30,6 +30,8 @@ def to_text(transcript: Transcript, format: str = "md", folder: str | Path | Non
             return subtitles.vtt(transcript)
         case "json":
             return data.as_json(transcript)
+        case "csv":
+            return data.as_csv(transcript)
         case "rttm":
             return data.as_rttm(transcript)
         case "txt":

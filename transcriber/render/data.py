@@ -1,12 +1,19 @@
-"""The formats that programs read: JSON and RTTM."""
+"""The formats that programs read: JSON, RTTM and CSV."""
 
+import csv
+import io
 import json
 import re
+import sys
+from contextlib import suppress
 
-from transcriber.render.text import printable, sentence
+from transcriber.render.text import clock, printable, sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Transcript, Turn, Word
 
 JSON_VERSION = 1
+_COLUMNS = ("start", "end", "speaker", "text")
+# Also after a comma or a semicolon, at which a spreadsheet with other settings would split.
+_FORMULA = re.compile(r"""(^\s*|[,;]"*)(?=[-=+@＝＋－＠])""")
 
 
 def as_json(transcript: Transcript) -> str:
@@ -40,6 +47,8 @@ def as_json(transcript: Transcript) -> str:
         "turns": [entry(turn, turn.speaker) for turn in turns],
         "words": [word_entry(word, speaker) for word, speaker in words],
     }
+    if transcript.recorded:
+        document["recorded"] = transcript.recorded.isoformat()
     if not transcript.has_word_times:
         document["estimated"] = True
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
@@ -55,3 +64,28 @@ def as_rttm(transcript: Transcript) -> str:
         for turn in transcript.turns
         if turn.speaker and turn.speaker != UNKNOWN_SPEAKER
     )
+
+
+def as_csv(transcript: Transcript) -> str:
+    """Excel needs the byte order mark to read UTF-8. NVivo's times have tenths of a second."""
+
+    def cell(text: str | None) -> str:
+        return _FORMULA.sub(lambda found: f"{found[0]}'", printable(text or ""))
+
+    table = csv.writer(file := io.StringIO(), delimiter=_list_separator())
+    table.writerow(_COLUMNS)
+    for turn in transcript.turns:
+        times = [clock(time, True, 1) for time in (turn.start, max(turn.end, turn.start + 0.1))]
+        table.writerow([*times, cell(turn.speaker), cell(turn.text)])
+    return f"\ufeff{file.getvalue()}"
+
+
+def _list_separator() -> str:
+    """Excel splits at the one in Windows' regional settings: a semicolon in Russian or German."""
+    if sys.platform == "win32":
+        import winreg
+
+        settings = winreg.HKEY_CURRENT_USER, r"Control Panel\International"
+        with suppress(OSError), winreg.OpenKey(*settings) as key:
+            return ";" if winreg.QueryValueEx(key, "sList")[0] == ";" else ","
+    return ","

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from transcriber.render.text import clock, needs_hours, printable, sentence
+from transcriber.render.text import clock, day_and_time, needs_hours, printable, sentence
 from transcriber.transcript import Notice, Transcript, Turn
 
 NO_SPEECH = "*No speech detected.*"
@@ -23,6 +23,7 @@ MARKUP = "|".join(
         r"(?<= )#(?=#* *$)",
     ]
 )
+_NOTE_MARKS = {"heading": "## ", "item": "- ", "text": ""}
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def relative_source(source: Path, folder: str | Path | None) -> str:
 def facts(transcript: Transcript, link: str) -> dict[str, str]:
     """The header's entries, without the warnings."""
     language = ", ".join(transcript.languages)
-    entries = {
+    entries = {"Recorded": recorded} if (recorded := day_and_time(transcript.recorded)) else {}
+    entries |= {
         "Date": f"{transcript.date:%Y-%m-%d %H:%M:%S}",
         "Model": transcript.model,
         "Language": f"{language} (detected)"
@@ -121,9 +123,17 @@ def title_of(transcript: Transcript) -> str:
 def render(transcript: Transcript, link: str, with_kinds: bool = False) -> str:
     if isinstance(transcript, SavedTranscript):
         return transcript.markdown
-    lines = [entry(key, value) for key, value in facts(transcript, link).items()]
+    return compose(transcript, facts(transcript, link), with_kinds)
+
+
+def compose(transcript: Transcript, header: dict[str, str], with_kinds: bool = False) -> str:
+    """The Markdown, made afresh from the turns and the notes."""
+    notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
+    lines = [entry(key, value) for key, value in header.items()]
     lines += [warning_entry(one, transcript.duration, with_kinds) for one in transcript.warnings]
-    paragraphs = [paragraph(turn, transcript.duration) for turn in transcript.turns]
-    title = f"# Transcript: {escape(transcript.source.name)}"
-    header = "\n".join(lines)
-    return "\n\n".join([title, header, "---", *(paragraphs or [NO_SPEECH])]) + "\n"
+    paragraphs = [paragraph(turn, transcript.duration) for turn in transcript.turns] or [NO_SPEECH]
+    blocks = [f"# Transcript: {escape(title_of(transcript))}", "\n".join(lines), "---"]
+    for number, text in enumerate([*paragraphs, ""]):
+        blocks += [_NOTE_MARKS[note.kind] + escape(note.text) for note in notes.get(number, ())]
+        blocks.append(text)
+    return "\n\n".join(filter(None, blocks)) + "\n"

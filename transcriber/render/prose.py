@@ -37,7 +37,7 @@ def header_of(transcript: Transcript) -> list[tuple[str, str]]:
     if isinstance(transcript, SavedTranscript) and transcript.typed_facts is not None:
         # As typed, but the speakers are counted afresh.
         typed = transcript.typed_facts | {"Speakers": str(len(transcript.speakers))}
-        entries = {key: typed[key] for key in entries if key in typed}
+        entries = {key: typed[key] for key in ("Recorded", *entries) if key in typed}
     warnings = [("Warning", sentence(w, transcript.duration)) for w in transcript.warnings]
     return [(key, printable(value)) for key, value in (*entries.items(), *warnings)]
 

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 
 from transcriber.render.text import clock, printable
 from transcriber.sentences import ends_sentence
-from transcriber.transcript import UNSPACED, Transcript, Turn, Word, join
+from transcriber.transcript import Transcript, Turn, Word, join, whole_words
 
 WIDTH = 42  # columns of each of a cue's two lines; an East Asian character takes two
 SHORTEST, LONGEST = 0.84, 7.0  # seconds of a cue
@@ -27,7 +27,6 @@ _AFTER_SHORT_WORD = {1: 14.0, 2: 14.0, 3: 14.0, 4: 3.0}
 _AFTER_LABEL, _LONE_WORD, _SPANNED_PAUSE = 20.0, 6.0, 5.0
 _LACKING_SECOND = 5.0  # of a cue that is too brief
 _UNEVEN_COLUMN = 0.1  # of the difference between two lines
-_CONTINUES_WORD = re.compile(rf"[^\s{UNSPACED}]")
 
 
 @dataclass(frozen=True)
@@ -68,13 +67,7 @@ def _columns(text: str) -> int:
 
 def _pieces(words: Sequence[Word], for_srt: bool) -> Iterator[Word]:
     """What a line may end after: whole words, or the parts of one that is longer than a line."""
-    whole: list[Word] = []
-    for word in words:
-        if whole and _CONTINUES_WORD.match(word.text):
-            whole[-1] = Word(whole[-1].text + word.text, whole[-1].start, word.end)
-        else:
-            whole.append(word)
-    for word in whole:
+    for word in whole_words(words):
         text = re.sub(r"\s+", " ", printable(word.text))
         if for_srt:  # it has no escapes: an invisible joiner keeps a tag from being one
             text = re.sub(r"<(?=\S)|\{|\\|--(?=>)", "\\g<0>\u2060", text)

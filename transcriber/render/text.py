@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import date, datetime
 
 from transcriber.transcript import Notice, NoticeKind
 
@@ -29,6 +30,12 @@ def seconds(time: str) -> float:
     """The inverse of `clock`."""
     parts = reversed(time.replace(",", ".").split(":"))
     return sum(float(part) * 60.0**place for place, part in enumerate(parts))
+
+
+def day_and_time(moment: date | None) -> str:
+    if isinstance(moment, datetime):
+        return f"{moment:%Y-%m-%d %H:%M}"
+    return moment.isoformat() if moment else ""
 
 
 def needs_hours(duration: float) -> bool:

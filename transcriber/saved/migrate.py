@@ -28,6 +28,7 @@ _KINDS: dict[str, NoticeKind] = {
     "may be looping": "looping_text",
     "like another language": "foreign_speech",
 }
+_OPENINGS = {"txt": r"\s*Transcript:\s", "csv": "start.end.speaker.text\n"}
 _LEAST_SHARED_WORDS = 0.5  # of the Markdown's, in a file that was made from it
 
 
@@ -52,7 +53,7 @@ def history_of(path: Path, transcript: Transcript, markdown: str) -> History | N
     except OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile:
         return None
     is_alike = len(found.keys() & due.keys()) >= _LEAST_SHARED_WORDS * len(due)
-    if not (is_intact or (is_alike and (kind != "txt" or text.split()[:1] == ["Transcript:"]))):
+    if not (is_intact or (is_alike and re.match(_OPENINGS.get(kind, ""), text))):
         return None
     has_comments = kind == "html" and re.search(
         r'"markdown":"[^\n]*(~~|u003c!-- (?!rec|kind))', text

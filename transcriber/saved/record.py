@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from transcriber.transcript import Transcript, Turn, Word
 
-# For each version of an export that we wrote, the latest last: its digest -> its Markdown's.
+# For each version of an export that we wrote, the latest last: its digest -> its Markdown's,
+# with a mark if it is a clean copy.
 History = dict[str, str]
 
 _VERSION = 1
@@ -40,13 +41,14 @@ class Hashes(NamedTuple):
     link: str  # the way to the Markdown
     markdown: str  # the digest of the version that the record was made from
     exports: dict[str, History]
+    clean: bool = False  # whether the exports are a clean copy
 
 
 def read_hashes(path: Path) -> Hashes:
     with suppress(*_UNREADABLE), path.open("rb") as file:
         data = json.loads(file.readline())
         exports = {kind: dict(own) for kind, own in dict(data["exports"]).items()}
-        return Hashes(str(data["link"]), data["markdown"], exports)
+        return Hashes(str(data["link"]), data["markdown"], exports, bool(data.get("clean")))
     return Hashes("", "", {})
 
 

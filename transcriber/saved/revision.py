@@ -45,6 +45,8 @@ class Revision:
 
     def __init__(self, files: TranscriptFiles, settings: Settings) -> None:
         self._files, self._settings = files, settings
+        if settings.clean is not None:
+            files.is_clean = settings.clean
         self._stale = files.stale(settings.formats)
 
     def work(self) -> Work:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from transcriber.clean import clean_copy
 from transcriber.errors import ChangedError, RecordingError
 from transcriber.render import to_bytes
 from transcriber.render.markdown import SavedTranscript, relative_source, render
@@ -15,7 +16,7 @@ from transcriber.saved.locks import TranscriptLock, lock_path
 from transcriber.saved.markdown.document import Document
 from transcriber.saved.markdown.header import CHECKSUMS, Header, read_header, with_checksums
 from transcriber.saved.record import History, Times, digest
-from transcriber.saved.writing import check_writable, write_files
+from transcriber.saved.writing import check_writable, content_of, write_files
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript, Turn
 
@@ -83,6 +84,14 @@ class TranscriptFiles:
         return record.read_hashes(self.path("record"))
 
     @cached_property
+    def is_clean(self) -> bool:
+        """Whether exports are a clean copy: as they were last time, unless this is set."""
+        return self._record.clean
+
+    def _version(self, markdown: str) -> str:
+        return markdown + "-clean" * self.is_clean
+
+    @cached_property
     def exports(self) -> dict[str, History]:
         """Those that we wrote and that are still there."""
         found: dict[str, History | None] = {}
@@ -101,14 +110,14 @@ class TranscriptFiles:
         for kind, history in self.exports.items():
             made_from = [*history.values()][-1]  # also if it has been edited since
             if len(history) > 1:  # an earlier version may have been restored
-                made_from = history.get(digest(_content(self.path(kind))), made_from)
-            if made_from != self.header.digest and self.header.digest:
+                made_from = history.get(digest(content_of(self.path(kind))), made_from)
+            if made_from != self._version(self.header.digest) and self.header.digest:
                 due.add(kind)
         return [kind for kind in FORMATS[1:] if kind in due]
 
     @property
     def is_record_stale(self) -> bool:
-        _, made_from, recorded = self._record
+        _, made_from, recorded, _ = self._record
         is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
         return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
 
@@ -139,7 +148,7 @@ class TranscriptFiles:
         """Write a new recognition. `is_same`: the files that are there are of this recording."""
         text = render(new, relative_source(new.source, self.folder), with_kinds=True)
         text = with_checksums(text, fingerprint)
-        old = _content(self.markdown).decode(errors="replace")
+        old = content_of(self.markdown).decode(errors="replace")
         is_ours = is_same and (self.header.is_unedited or _undated(old) == _undated(text))
         saved = SavedTranscript(**vars(new), markdown=text, title=new.source.name)
         kinds = {*asked, *self.exports} - {"md"}
@@ -149,7 +158,7 @@ class TranscriptFiles:
     def write(
         self,
         transcript: SavedTranscript,
-        kinds: Iterable[str],
+        kinds: Collection[str],
         times: Times | None,
         text: str = "",
         keeps_markdown: bool = False,
@@ -159,28 +168,21 @@ class TranscriptFiles:
         made_from = digest(text.encode()) if text else self.header.digest
         contents = {self.markdown: text.encode()} if text else {}
         kept, exports = [*contents] * keeps_markdown, dict(self.exports)
+        shown = clean_copy(transcript) if self.is_clean and kinds else transcript
         for kind in kinds:
             path, history = self.path(kind), {} if keeps_exports else exports.get(kind, {})
-            contents[path] = to_bytes(transcript, kind, self.folder)
-            kept += [path] * (digest(_content(path)) not in history)
+            contents[path] = to_bytes(shown, kind, self.folder)
+            kept += [path] * (digest(content_of(path)) not in history)
             latest = digest(contents[path])
             earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
-            exports[kind] = dict([*earlier, (latest, made_from)][-_MOST_VERSIONS:])
-        kept = [path for path in kept if _content(path) not in (b"", contents[path])]
+            exports[kind] = dict([*earlier, (latest, self._version(made_from))][-_MOST_VERSIONS:])
+        kept = [path for path in kept if content_of(path) not in (b"", contents[path])]
         # The record is last, so that after a kill the exports are stale.
         if exports or self.needs_record or self._record.markdown or not text:
-            hashes = record.Hashes(relative_source(self.markdown, self.folder), made_from, exports)
+            link = relative_source(self.markdown, self.folder)
+            hashes = record.Hashes(link, made_from, exports, self.is_clean)
             contents[self.path("record")] = record.render(hashes, times, transcript)
         return write_files(self.markdown, contents, kept, self.check)
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        return b""
-    except OSError as error:
-        raise RecordingError(f"cannot read {path.name} ({error.strerror})") from None
 
 
 def _undated(markdown: str) -> str:

@@ -42,6 +42,16 @@ def write_files(
     return copies
 
 
+def content_of(path: Path) -> bytes:
+    """Empty if there is no such file."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise RecordingError(f"cannot read {path.name} ({error.strerror})") from None
+
+
 def check_writable(path: Path) -> None:
     if os.path.isdir(path) or (os.path.exists(path) and not os.access(path, os.W_OK)):  # noqa: PTH110, PTH112
         raise RecordingError(f"cannot write {path} (it is a folder, or read-only)")

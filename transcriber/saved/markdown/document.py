@@ -65,9 +65,8 @@ class Document:
             if not (is_ours or TITLE.match(str(block))):
                 others[count] += CHECKSUMS.sub("", str(block)).replace(NO_SPEECH, "")
         language, detected = re.subn(r" \(detected\)$", "", self._facts.get("Language", "unknown"))
-        date = datetime.now()
-        with suppress(ValueError):
-            date = datetime.fromisoformat(self._facts.get("Date", ""))
+        made, recorded = (_moment(self._facts.get(key, "")) for key in ("Date", "Recorded"))
+        is_day = len(self._facts.get("Recorded", "")) <= len("2027-01-02")
         return SavedTranscript(
             source,
             self.duration,
@@ -76,7 +75,8 @@ class Document:
             bool(detected),
             self.turns,
             [one for old in self._warnings.values() if (one := self._holding(old, self.turns))],
-            date,
+            made or datetime.now(),
+            recorded=recorded.date() if recorded and is_day else recorded,
             markdown=visible(self._joined(self._new_header(self.turns), self._emptied)),
             has_private_text=bool(self._hidden),
             title=self._header.title,
@@ -162,3 +162,9 @@ class Document:
             if after is not None:  # a header that was deleted stays so
                 lines[after] = f"{lines.get(after, self._blocks[after])}{line}\n"
         return lines
+
+
+def _moment(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    return None

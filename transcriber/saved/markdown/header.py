@@ -15,7 +15,7 @@ from transcriber.saved.record import digest
 # Editors rewrite the bullets and the emphasis, so any are accepted.
 TITLE = re.compile(r"#+ +Transcript: +(.*?)\s*$")
 _FACT = re.compile(
-    r"\s*(?:[-*+]\s+)?[*_]*(Date|Model|Language|Duration|Speakers|Source|Warning)"
+    r"\s*(?:[-*+]\s+)?[*_]*(Recorded|Date|Model|Language|Duration|Speakers|Source|Warning)"
     r"(?:[*_]*:|:[*_]+)\s+(.*)"
 )
 CHECKSUMS = re.compile(r"<!-- recording ((?:[0-9a-f]+-){3}[0-9a-f]+), text ([0-9a-f]+) -->\n*")

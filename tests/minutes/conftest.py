@@ -1,0 +1,8 @@
+import pytest
+from loopback_llm import LoopbackLLM
+
+
+@pytest.fixture
+def llm():
+    yield (server := LoopbackLLM())
+    server.close()
