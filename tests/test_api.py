@@ -10,7 +10,7 @@ from transcriber.settings import OPTIONS
 
 COMMAND_ONLY = {
     *("force", "update", "verbose", "quiet", "formats", "output_dir", "scheduler"),
-    *("exclude", "tracks", "config"),
+    *("exclude", "tracks", "config", "clean", "minutes", "llm", "llm_model"),
 }
 
 

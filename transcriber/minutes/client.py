@@ -12,7 +12,7 @@ import httpx2
 from transcriber.errors import ModelError, TranscriberError
 from transcriber.settings import remote_host
 
-STALL_SECONDS = 600.0  # of silence; a CPU may take minutes to read a prompt
+STALL_SECONDS = 1200.0  # of silence; a CPU may take minutes to read a prompt
 _CONNECT_SECONDS = 10.0
 _USUAL_CONTEXT = 4096  # tokens, of Ollama and LM Studio, for a server that states none
 _LONGEST_REPLY = 4096  # tokens
