@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import takewhile
+from itertools import repeat, takewhile
 from pathlib import Path
 from typing import cast
 
@@ -18,7 +18,7 @@ from transcriber.render.text import unsentence
 from transcriber.saved.markdown.blocks import Paragraph, split_blocks
 from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
 from transcriber.saved.markdown.inline import HIDDEN, mask, notes_in, plain, retype, visible
-from transcriber.saved.markdown.reading import read_turns
+from transcriber.saved.markdown.reading import SHORT_NAME, read_turns
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
 
@@ -59,11 +59,9 @@ class Document:
 
     def transcript(self, source: Path) -> SavedTranscript:
         others, count = defaultdict[int, str](str), 0
-        for index, block in enumerate(self._blocks):
+        for index in range(len(self._blocks)):
             count += index in self._read
-            is_ours = index in self._read or index in self._entries or index in self._emptied
-            if not (is_ours or TITLE.match(str(block))):
-                others[count] += CHECKSUMS.sub("", str(block)).replace(NO_SPEECH, "")
+            others[count] += self._note_text(index)
         language, detected = re.subn(r" \(detected\)$", "", self._facts.get("Language", "unknown"))
         made, recorded = (_moment(self._facts.get(key, "")) for key in ("Date", "Recorded"))
         is_day = len(self._facts.get("Recorded", "")) <= len("2027-01-02")
@@ -90,25 +88,54 @@ class Document:
         changes: Mapping[int, Sequence[Turn]],
         names: Mapping[str, str] | None = None,
         diarized: Sequence[Notice] | None = None,
+        inserted: Mapping[tuple[int, int], Sequence[Turn]] | None = None,
+        explicit: bool = False,
     ) -> str:
         """The Markdown, with the turns that take each numbered turn's place.
 
         `names` renames speakers in the warnings, and `diarized` replaces those about speakers.
+        `inserted` turns go before a numbered turn, and after a count of the notes that precede it.
+        `explicit` writes all of these so that the reader has nothing to guess.
         """
         parts = [changes.get(number, [turn]) for number, turn in enumerate(self.turns)]
         added = [turn for number in changes if number >= len(parts) for turn in changes[number]]
-        lines = self._new_header([t for own in (*parts, added) for t in own], names, diarized)
-        for index, old, new in zip(self._read, self.turns, parts, strict=True):
-            if new != [old]:
-                lines[index] = self._retyped(index, [turn for turn in new if turn.words])
-        masked = self._joined(lines, {index for index in self._read if lines.get(index) == ""})
-        for turn in added:
-            masked = masked.replace(NO_SPEECH, "").rstrip()
-            masked += f"\n\n{render.paragraph(turn, self.duration)}\n"
-        if not (added or any(parts) or NO_SPEECH in masked):
+        before = {self._index_at(*place): turns for place, turns in (inserted or {}).items()}
+        added += before.pop(len(self._blocks), ())
+        every = [turn for own in (*parts, added, *before.values()) for turn in own]
+        lines = self._new_header(every, names, diarized)
+        write = _explicit if explicit else render.paragraph
+        for number, (index, new) in enumerate(zip(self._read, parts, strict=True)):
+            if new != [self.turns[number]] or (explicit and number in changes):
+                lines[index] = self._retyped(index, [turn for turn in new if turn.words], explicit)
+        dropped = {index for index in self._read if lines.get(index) == ""}
+        for index, turns in before.items():
+            gap = "\n\n" * (index > 0 and self._blocks[index - 1] != "\n")
+            new_text = "".join(f"{write(turn, self.duration)}\n\n" for turn in turns)
+            lines[index] = gap + new_text + lines.get(index, str(self._blocks[index]))
+        masked = self._joined(lines, dropped)
+        if every:
+            masked = re.sub(rf"{re.escape(NO_SPEECH)}\n*", "", masked)
+        elif NO_SPEECH not in masked:
             masked += f"{NO_SPEECH}\n"
+        for turn in added:
+            masked = f"{masked.rstrip()}\n\n{write(turn, self.duration)}\n"
         pieces = zip(masked.split(HIDDEN), [*self._hidden, ""], strict=True)
         return "".join(text + hidden for text, hidden in pieces)
+
+    def _note_text(self, index: int) -> str:
+        block = str(self._blocks[index])
+        is_ours = index in self._read or index in self._entries or index in self._emptied
+        is_ours = is_ours or bool(TITLE.match(block))
+        return "" if is_ours else CHECKSUMS.sub("", block).replace(NO_SPEECH, "")
+
+    def _index_at(self, number: int, notes: int) -> int:
+        """The block that follows this many of the notes before a turn."""
+        previous, own = [-1, *self._read, len(self._blocks)][number : number + 2]
+        text = ""
+        for index in range(previous + 1, own):
+            if len(notes_in(text := text + self._note_text(index))) > notes:
+                return index
+        return own
 
     def _joined(self, lines: Mapping[int, str], dropped: set[int]) -> str:
         """A dropped paragraph takes its blank line along, unless it was joined to another."""
@@ -120,16 +147,19 @@ class Document:
                 texts[index + 1] = ""
         return "".join(texts)
 
-    def _retyped(self, index: int, turns: Sequence[Turn]) -> str:
+    def _retyped(self, index: int, turns: Sequence[Turn], explicit: bool) -> str:
         (old, speech), block = self._read[index], str(self._blocks[index])
         before, _, after = block.rpartition(speech)
         if not turns:
             return HIDDEN * block.count(HIDDEN) + after * (HIDDEN in block)
+        texts = retype(speech, [turn.text for turn in turns])
+        if explicit:
+            texts[0] = f"{HIDDEN} " * before.count(HIDDEN) + texts[0]
+            return "\n\n".join(map(_explicit, turns, repeat(self.duration), texts)) + after
         openings = [render.opening(turn, self.duration) for turn in turns]
         is_in_place = not self.times or abs(turns[0].start - old.start) < 1
         is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
         openings[0] = before if is_same else openings[0] + f"{HIDDEN} " * before.count(HIDDEN)
-        texts = retype(speech, [turn.text for turn in turns])
         return "\n\n".join(map(str.__add__, openings, texts, strict=True)) + after
 
     def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
@@ -168,3 +198,11 @@ def _moment(text: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     return None
+
+
+def _explicit(turn: Turn, duration: float, text: str = "") -> str:
+    """A paragraph with a stamp, a long name in bold, and no colon that could end a label."""
+    opening = render.opening(turn, duration)
+    if len((turn.speaker or "").split()) > SHORT_NAME:
+        opening = re.sub(r"(?<=\] )(.*): $", r"**\1**: ", opening, count=1)
+    return opening + re.sub(r"(?<!\\):(?![\d/])", r"\\:", text or render.escape(turn.text))

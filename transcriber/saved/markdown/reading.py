@@ -11,7 +11,7 @@ from transcriber.saved.markdown.inline import plain
 from transcriber.transcript import UNSPACED, Turn
 
 _COLON = re.compile(r"(?<!\\)(?::(?![\d/])|：)(?:[*_]+(?=\s))?[ \t]*")
-_SHORT_NAME = 5  # words; a longer label needs evidence that it is not speech
+SHORT_NAME = 5  # words; a longer label needs evidence that it is not speech
 _LEAST_RECOGNIZED = 0.5  # of the words of a paragraph without a stamp; with less, it is a note
 
 
@@ -62,14 +62,15 @@ def _looks_like_name(text: str) -> bool:
 def sure_labels(
     texts: Mapping[int, str], expected: set[int], was_spoken: Callable[[str], bool]
 ) -> dict[int, tuple[str, str]]:
-    """Those that need no alignment: where a label is expected, one that is short or repeated."""
+    """Those that need no alignment: where one is expected, and it is short, bold or repeated."""
     groups: dict[str, dict[int, tuple[str, str]]] = defaultdict(dict)
     for index, text in texts.items():
         if label := _label(text):
             groups[label[0]][index] = label
     sure: dict[int, tuple[str, str]] = {}
     for name, own in groups.items():
-        if len(expected.intersection(own)) > (len(name.split()) > _SHORT_NAME):
+        is_bold = all(re.match(r"\*\*[^*]+\*\*:", texts[index]) for index in own)
+        if len(expected.intersection(own)) > (len(name.split()) > SHORT_NAME and not is_bold):
             # The name has a colon in it if every one of its turns goes on with a name, unspoken.
             longer = {
                 index: (f"{name}: {more[0]}", more[1])
