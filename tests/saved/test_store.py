@@ -65,13 +65,14 @@ def test_text_that_is_typed_again_has_its_time_without_recognition(folder):
     assert len(folder.events("load engine")) == 1
 
 
-def test_an_older_export_that_is_restored_is_refreshed_without_a_copy(folder):
+@pytest.mark.parametrize(("new", "newline"), [("Hello", "\r\n"), ("Hello", "\n"), ("Hi", "\n")])
+def test_an_older_export_that_is_restored_is_refreshed_without_a_copy(folder, new, newline):
     folder.record("a.wav")
     folder.transcribe("--formats=srt")
     older = folder.read("a", "srt")
-    folder.edit("a", "boris", "Hello")
+    folder.edit("a", "boris", new)
     folder.transcribe()
-    folder.path("a", "srt").write_text(older, newline="\r\n")
+    folder.path("a", "srt").write_text(older, newline=newline)
     folder.transcribe()
     assert holders(folder, "boris") == set()
 

@@ -41,15 +41,17 @@ class Hashes(NamedTuple):
     link: str  # the way to the Markdown
     markdown: str  # the digest of the version that the record was made from
     exports: dict[str, History]
-    clean: bool = False  # whether the exports are a clean copy
+    clean: bool  # whether the exports are a clean copy
+    sizes: dict[str, list[int]]  # in bytes, of the versions of each export
 
 
 def read_hashes(path: Path) -> Hashes:
     with suppress(*_UNREADABLE), path.open("rb") as file:
         data = json.loads(file.readline())
         exports = {kind: dict(own) for kind, own in dict(data["exports"]).items()}
-        return Hashes(str(data["link"]), data["markdown"], exports, bool(data.get("clean")))
-    return Hashes("", "", {})
+        clean, sizes = bool(data.get("clean")), dict(data.get("sizes", {}))
+        return Hashes(str(data["link"]), data["markdown"], exports, clean, sizes)
+    return Hashes("", "", {}, False, {})
 
 
 def read_times(path: Path) -> Times | None:

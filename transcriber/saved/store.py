@@ -109,15 +109,20 @@ class TranscriptFiles:
         due = {kind for kind in asked if kind != "rttm" or has_speakers} - self.exports.keys()
         for kind, history in self.exports.items():
             made_from = [*history.values()][-1]  # also if it has been edited since
-            if len(history) > 1:  # an earlier version may have been restored
+            if len(history) > 1 and not self._is_latest_by_size(kind):  # one may be restored
                 made_from = history.get(digest(content_of(self.path(kind))), made_from)
             if made_from != self._version(self.header.digest) and self.header.digest:
                 due.add(kind)
         return [kind for kind in FORMATS[1:] if kind in due]
 
+    def _is_latest_by_size(self, kind: str) -> bool:
+        """If no earlier version had that size, a rerun need not read the export."""
+        *earlier, latest = self._record.sizes.get(kind) or [-1]
+        return os.path.getsize(f"{self._stem}.{kind}") == latest not in earlier  # noqa: PTH202
+
     @property
     def is_record_stale(self) -> bool:
-        _, made_from, recorded, _ = self._record
+        made_from, recorded = self._record.markdown, self._record.exports
         is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
         return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
 
@@ -168,19 +173,22 @@ class TranscriptFiles:
         made_from = digest(text.encode()) if text else self.header.digest
         contents = {self.markdown: text.encode()} if text else {}
         kept, exports = [*contents] * keeps_markdown, dict(self.exports)
+        sizes = {kind: self._record.sizes.get(kind, []) for kind in exports}
         shown = clean_copy(transcript) if self.is_clean and kinds else transcript
         for kind in kinds:
             path, history = self.path(kind), {} if keeps_exports else exports.get(kind, {})
             contents[path] = to_bytes(shown, kind, self.folder)
             kept += [path] * (digest(content_of(path)) not in history)
             latest = digest(contents[path])
+            known = sizes.get(kind) or [len(content_of(path))]
+            sizes[kind] = [*known[-_MOST_VERSIONS:], len(contents[path])]
             earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
             exports[kind] = dict([*earlier, (latest, self._version(made_from))][-_MOST_VERSIONS:])
         kept = [path for path in kept if content_of(path) not in (b"", contents[path])]
         # The record is last, so that after a kill the exports are stale.
         if exports or self.needs_record or self._record.markdown or not text:
             link = relative_source(self.markdown, self.folder)
-            hashes = record.Hashes(link, made_from, exports, self.is_clean)
+            hashes = record.Hashes(link, made_from, exports, self.is_clean, sizes)
             contents[self.path("record")] = record.render(hashes, times, transcript)
         return write_files(self.markdown, contents, kept, self.check)
 
