@@ -89,7 +89,7 @@ class Batch:
         self._console.outcome(target.source, outcome)
         self._outcomes[target] = outcome
 
-    def summarize(self) -> None:
+    def summarize(self, has_minutes: bool = False) -> None:
         self._console.stop_progress()
         if self.is_empty:
             self._console.say("No recordings found.")
@@ -104,11 +104,12 @@ class Batch:
         if self._settings.clean and not any(target.files().exports for target in targets):
             self._console.say("The Markdown stays verbatim: for a clean copy, add formats=docx.")
         if self._skipped:
-            self._explain_skipped()
+            self._explain_skipped(has_minutes)
 
-    def _explain_skipped(self) -> None:
+    def _explain_skipped(self, has_minutes: bool) -> None:
         settings, say = self._settings, self._console.say
-        say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
+        if not has_minutes:  # there, it would read as the way to redo those
+            say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
         if plain := plain * settings.diarize:
             say(f"Skipped, but without speakers: {names(plain)}")

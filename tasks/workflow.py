@@ -237,8 +237,8 @@ class TranscribeGraph:
         self._batch.skip(self._selected(up_to_date=True))
         is_selected = "transcribe" in self._invocation.selected or not self._batch.is_empty
         if is_selected and not self._invocation.reports_json:  # nothing may follow the JSON
-            self._batch.summarize()
-            if "minutes" not in self._selected_groups:
+            self._batch.summarize(has_minutes := "minutes" in self._selected_groups)
+            if not has_minutes:
                 name_stale_minutes([*self._selected(True), *self._selected(False)], self._console)
             name_passed_over(self._others, self._console)
         return self._batch.status

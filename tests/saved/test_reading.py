@@ -268,3 +268,20 @@ def test_a_warning_keeps_its_kind_and_span_whatever_it_says(tmp_path, span):
     (tmp_path / "a.md").write_text(render(talk, "talk.mp4", with_kinds=True))
     (tmp_path / "a.json").write_text(to_text(talk, "json"))
     assert load_transcript(tmp_path / "a.md").warnings == talk.warnings
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "---\ndate created: SECRET\n---\n",
+        "---\n# SECRET\ntags: []\n---\n\n",
+        '+++\ntitle = "SECRET"\n+++\n',
+        "[//]: # (SECRET)\n\n",
+    ],
+)
+def test_any_front_matter_is_private_and_a_tilde_alone_is_text(tmp_path, start):
+    text = to_text(transcript(("A", say("From 5%% to 9%%: SPOKEN"))))
+    (tmp_path / "a.md").write_text(start + text.replace("SPOKEN", "~5 or ~9, 1~2 or 3~4"))
+    saved = load_transcript(tmp_path / "a.md")
+    assert saved.text == "From 5%% to 9%%: ~5 or ~9, 1~2 or 3~4"
+    assert "SECRET" not in to_text(saved) + to_text(saved, "txt")

@@ -17,11 +17,20 @@ if TYPE_CHECKING:
 HIDDEN = "\uffff"  # stands for a comment, struck-out text or front matter
 STAMP = re.compile(rf"[*_]*\\?\[({CLOCK})(?: *[-–—] *({CLOCK}))?\\?\][*_]*")
 # Across paragraphs, tildes count only if they touch their text.
-_STRUCK = r"~~(?:\\.|[^\\~\n]|\n(?!\n)|~(?!~))++~~|~~(?=\S)(?:\\.|[^\\~]|~(?!~))++(?<=\S)~~"
+_STRUCK = (
+    r"~~(?:\\.|[^\\~\n]|\n(?!\n)|~(?!~))++~~|~~(?=\S)(?:\\.|[^\\~]|~(?!~))++(?<=\S)~~"
+    r"|(?<![\w~])~(?=\S)(?:\\.|[^\\~\n])++(?<=\S)~(?![\w~])"  # as GitHub also takes
+)
+_FRONT_MATTER = r"\A(?P<fence>---|\+\+\+) *\n(?![\n\[]|# Transcript).*?\n(?P=fence)(?= *\n)"
+_COMMENT = (
+    r"<!--(?! (?:kind: \w+|recording [-0-9a-f]+, text [0-9a-f]+) -->)(?:.*?-->|.*)"
+    r"|%%.*?%%"  # Obsidian's
+    r"|(?<![^\n])\[(?://|comment)\]: [^\n]*"  # a link's definition that nothing uses
+)
 _PRIVATE = re.compile(
-    rf"(?=[-\\<~*_{HIDDEN}])(?:\\.|~~~+|(?P<private>\A---\n[\w-]+:.*?\n---(?=\n)|{HIDDEN}"
-    r"|<!--(?! (?:kind: \w+|recording [-0-9a-f]+, text [0-9a-f]+) -->)(?:.*?-->|.*)"
-    rf"|(?P<struck>([*_]{{0,3}})(?:{_STRUCK})\3|<(s|del|strike)>.*?</\4>)))",
+    rf"(?=[-+%\[\\<~*_{HIDDEN}])(?:\\.|~~~+|(?P<private>{_FRONT_MATTER}|{HIDDEN}|{_COMMENT}"
+    rf"|(?P<struck>(?P<emphasis>[*_]{{0,3}})(?:{_STRUCK})(?P=emphasis)"
+    r"|(?i:<(?P<tag>s|del|strike)(?: [^<>]*)?>.*?</(?P=tag)>))))",
     re.DOTALL,
 )
 _LAST_OPENING = re.compile(rf"(?s:(.*?))(\n+{STAMP.pattern} (?:[^:\n]+: )?)([^\n]*)")
