@@ -1,94 +1,58 @@
-"""The review page: one file, with its style, script and words inside."""
+"""A page for listening, reading and searching: one file, with its style, script and words inside.
 
+The review extends its template and adds to its scripts.
+"""
+
+import base64
 import hashlib
-import math
 import os
+from collections.abc import Sequence
 from importlib.resources import files
 from urllib.parse import quote
 
 from transcriber.merge.turns import LONGEST_PAUSE, LONGEST_TURN
 from transcriber.render import markdown
-from transcriber.render.text import needs_hours, printable, sentence
-from transcriber.transcript import UNKNOWN_SPEAKER, UNSPACED, Notice, Transcript, Word
+from transcriber.render.page.view import block_view, blocks_of, head_view
+from transcriber.transcript import UNKNOWN_SPEAKER, UNSPACED, Transcript
 
-# Joined in this order into one script. Those before `state` are pure.
-_SCRIPTS = (
-    "data",
-    "words",
-    "markdown",
-    "merge",
-    "transcript",
-    "edits",
-    "state",
-    "turns",
-    "player",
-    "search",
-    "sidebar",
-    "commands",
-    "draft",
-    "files",
-    "main",
-)
-# On five English transcripts this marked 41 of 2,402 words, and 24 of those were wrong.
-_UNSURE_BELOW = math.log(0.3)
+# They are joined in this order into one script.
+_SCRIPTS = "data words state speakers turns player moving find sidebar keys"
 
 
 def render(transcript: Transcript, link: str) -> str:
-    from jinja2 import Environment
+    data = head_view(transcript) | {"turns": list(map(block_view, blocks_of(transcript)))}
+    title, recording = markdown.title_of(transcript), quote(os.fsencode(link))
+    return assemble(__name__, "page.html", ["main"], [], data, title=title, recording=recording)
 
-    text = markdown.render(transcript, link)
-    labels = dict.fromkeys(printable(turn.speaker) for turn in transcript.turns if turn.speaker)
-    data = {
-        "markdown": text,
-        "partial": isinstance(transcript, markdown.SavedTranscript) and transcript.has_private_text,
-        "fingerprint": hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16],
-        "duration": transcript.duration,
-        "hours": needs_hours(transcript.duration),
-        "names": list(labels),
-        "turns": [[_word(word) for word in turn.words] for turn in transcript.turns],
-        "warnings": [_warning(notice, transcript) for notice in transcript.warnings],
-        "rules": {
-            # JavaScript's \w knows only ASCII.
-            "markup": markdown.MARKUP.replace(r"[^\W_]", r"[\p{L}\p{N}]").replace(
-                r"\w", r"[\p{L}\p{N}_]"
-            ),
-            "unspaced": UNSPACED,
-            "unknown": UNKNOWN_SPEAKER,
-            "noSpeech": markdown.NO_SPEECH,
-            "longestPause": LONGEST_PAUSE,
-            "longestTurn": LONGEST_TURN,
-        },
-    }
-    environment = Environment(autoescape=True)
+
+def assemble(
+    package: str,
+    template: str,
+    scripts: Sequence[str],
+    styles: Sequence[str],
+    data: dict[str, object],
+    **values: str,
+) -> str:
+    """A page from a package's template, scripts and styles, which follow the common ones."""
+    from jinja2 import Environment, FunctionLoader
+
+    def source(name: str) -> str:
+        own = files(package) / name
+        return (own if own.is_file() else files(__name__) / name).read_text("utf-8")
+
+    environment = Environment(loader=FunctionLoader(source), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment.from_string(_source("page.html")).render(
-        title=markdown.title_of(transcript),
-        recording=quote(os.fsencode(link)),
-        language=next(iter(transcript.languages), ""),
-        data=data,
-        style=_source("page.css"),
-        script="\n".join(_source(f"{name}.js") for name in _SCRIPTS),
+    script = "\n".join(source(f"{name}.js") for name in (*_SCRIPTS.split(), *scripts))
+    rules = {
+        "unspaced": UNSPACED,
+        "unknown": UNKNOWN_SPEAKER,
+        "longestPause": LONGEST_PAUSE,
+        "longestTurn": LONGEST_TURN,
+    }
+    return environment.get_template(template).render(
+        values,
+        data=data | {"rules": rules},
+        style="\n".join(source(f"{name}.css") for name in ("page", *styles)),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _source(name: str) -> str:
-    return files(__name__).joinpath(name).read_text("utf-8")
-
-
-def _word(word: Word) -> list[str | float]:
-    """Text, start and end, then 1 if the model was unsure of it."""
-    unsure = [1] if word.log_probability < _UNSURE_BELOW else []
-    # Cut off like the stamps, so that a word never moves into the next second.
-    start, end = (int(time * 100 + 1e-6) / 100 for time in (word.start, word.end))
-    return [printable(word.text), start, end, *unsure]
-
-
-def _warning(notice: Notice, transcript: Transcript) -> dict[str, object]:
-    """`ending` is the part of the sentence that no edit changes; the page knows it by that."""
-    ending = sentence(notice, transcript.duration)
-    if notice.kind == "small_speaker":
-        named = [name for name in transcript.speakers if ending.startswith(f"{name} ")]
-        ending = ending.removeprefix(max(named, key=len, default=""))
-    elif notice.kind == "unknown_speaker":
-        ending = UNKNOWN_SPEAKER
-    return {"kind": notice.kind, "ending": printable(ending), "span": notice.span}

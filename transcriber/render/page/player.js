@@ -4,14 +4,14 @@ const SPEEDS = [0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 2.5, 3];
 const player = byId("player");
 let currentPlace = null; // the word being played, or the last one moved to
 let following = true; // whether playback scrolls the text
-let stopAt = Infinity;
+let excerptEnd = null; // while an excerpt around the current word plays, that word stays current
 let frame = 0;
 
 // Where turns overlap, the word that started last.
 function placeAt(time) {
   let best = null;
   const started = ({ start }) => start <= time + 0.005;
-  for (const turn of transcript.turns) {
+  for (const turn of turns) {
     const index = started(turn) ? turn.words.findLastIndex(started) : -1;
     if (index >= 0 && !(best?.start > turn.words[index].start))
       best = { turn, index, start: turn.words[index].start };
@@ -19,14 +19,21 @@ function placeAt(time) {
   return best && wordPlaces(best.turn)[best.index];
 }
 
+// A note has the time of the speech that follows it.
 function timeAt({ id, from }) {
-  const { words, start } = turnById(id);
+  const { words, start, note } = turnById(id);
+  if (note) return turns.slice(indexOfTurn(id)).find(isSpeech)?.start ?? head.duration;
   return words[wordIndexAt(words, from)]?.start ?? start;
 }
 
 function setFollowing(on) {
   following = on;
-  byId("follow").hidden = on || player.paused || isTyping();
+  byId("follow").hidden = on || player.paused;
+}
+
+function follow() {
+  setFollowing(true);
+  if (currentPlace) reveal(currentPlace);
 }
 
 function setCurrent(place) {
@@ -36,35 +43,34 @@ function setCurrent(place) {
 
 function drawTime() {
   const time = player.currentTime;
-  byId("playhead").style.left = `${Math.min(100, (100 * time) / data.duration)}%`;
-  setText(byId("time"), `${clock(time)} / ${clock(data.duration)}`);
+  byId("playhead").style.left = `${Math.min(100, (100 * time) / head.duration)}%`;
+  setText(byId("time"), `${clock(time)} / ${clock(head.duration)}`);
 }
 
 function seek(time, place = placeAt(time)) {
-  player.currentTime = clamp(time, 0, data.duration);
-  stopAt = Infinity;
+  player.currentTime = clamp(time, 0, head.duration);
+  excerptEnd = null;
   setCurrent(place);
   drawTime();
 }
 
 function showTime(time, place = placeAt(time)) {
   seek(time, place);
-  setFollowing(true);
-  if (place) reveal(place);
+  follow();
 }
 
 const showPlace = (place) => showTime(timeAt(place), place);
+const play = () => player.play().catch(() => {}); // the page says so if it cannot be played
 
-function play(until = Infinity) {
-  stopAt = until;
-  player.play().catch(() => {}); // the page already says so if it cannot be played
+function playFrom(time) {
+  showTime(time);
+  play();
 }
 
 function togglePlay() {
   if (!player.paused) return player.pause();
-  const place = selectedPlace();
-  if (place) seek(timeAt(place));
-  setFollowing(true);
+  excerptEnd = null;
+  follow();
   play();
 }
 
@@ -72,12 +78,17 @@ function followPlayback() {
   cancelAnimationFrame(frame);
   if (player.paused) return;
   frame = requestAnimationFrame(followPlayback);
-  if (player.currentTime >= stopAt) player.pause();
   drawTime();
+  if (excerptEnd !== null) return player.currentTime >= excerptEnd && endExcerpt();
   const place = placeAt(player.currentTime);
   if (place?.word === currentPlace?.word) return;
   setCurrent(place);
   if (place && following) reveal(place);
+}
+
+function endExcerpt() {
+  player.pause();
+  if (currentPlace) seek(timeAt(currentPlace), currentPlace);
 }
 
 function changeSpeed(by) {
@@ -91,10 +102,10 @@ function drawTimeline() {
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
   const context = canvas.getContext("2d");
-  const scale = canvas.width / data.duration;
-  for (const [speaker, turns] of Map.groupBy(transcript.turns, (turn) => turn.speaker)) {
+  const scale = canvas.width / head.duration;
+  for (const [speaker, own] of Map.groupBy(turns.filter(isSpeech), (turn) => turn.speaker)) {
     context.fillStyle = colourOf(speaker);
-    for (const { start, end } of turns) {
+    for (const { start, end } of own) {
       context.fillRect(start * scale, 0, Math.max(1, (end - start) * scale), canvas.height);
     }
   }
@@ -102,23 +113,29 @@ function drawTimeline() {
 
 function drawPlayer() {
   byId("play").ariaLabel = player.paused ? "Play" : "Pause";
-  byId("unplayable").hidden = !player.error;
   player.hidden = !player.videoWidth;
   setFollowing(following);
 }
 
+// A sentence for the user if the recording is not as long as its transcript says, or else "".
+function lengthMismatch() {
+  const { duration } = player;
+  const tolerance = Math.max(2, head.duration / 500); // browsers estimate some lengths
+  if (!Number.isFinite(duration) || Math.abs(duration - head.duration) <= tolerance) return "";
+  const [own, stated] = [duration, head.duration].map((time) => clock(time, time));
+  return `This recording lasts ${own}, but the transcript is of one that lasts ${stated}.`;
+}
+
 function startPlayer() {
-  for (const type of ["play", "pause", "error", "loadedmetadata", "emptied"])
+  for (const type of ["play", "pause", "loadedmetadata", "emptied"])
     player.addEventListener(type, drawPlayer);
-  player.onplay = followPlayback;
+  player.addEventListener("play", followPlayback);
   player.ontimeupdate = followPlayback; // a hidden tab gets no animation frames
   player.onclick = togglePlay;
   byId("timeline").onclick = ({ offsetX, target }) =>
-    showTime((offsetX / target.clientWidth) * data.duration);
-  byId("recording").onchange = ({ target }) => {
-    if (target.files[0]) player.src = URL.createObjectURL(target.files[0]);
-  };
+    showTime((offsetX / target.clientWidth) * head.duration);
   new ResizeObserver(drawTimeline).observe(byId("timeline"));
+  new ResizeObserver(() => following && follow()).observe(main);
   // Any scrolling or editing by the reader ends the following, until they ask for it again.
   for (const type of ["wheel", "touchmove", "pointerdown", "input"]) {
     main.addEventListener(type, () => setFollowing(false), { passive: true });
@@ -127,5 +144,4 @@ function startPlayer() {
     if (/^(Page|ArrowUp|ArrowDown|Home|End|Tab)/.test(key)) setFollowing(false);
   });
   drawPlayer();
-  drawTime();
 }

@@ -1,55 +1,25 @@
-// The transcript as it is now, and undo.
+// The transcript as it is now. A turn is { id, speaker, start, end, words }, and is never changed
+// in place. A note is a turn too, with its kind in `note` and one word that has no time.
 
-const UNDO_STEPS = 1000;
-const undoStack = [];
-const redoStack = [];
 const changeListeners = [];
-let transcript = fromFile(readMarkdown(data.markdown, data.names), data.names);
-let lastGroup = null;
+let head = { duration: 0, facts: [], warnings: [] };
+let turns = [];
+let nextId = 0;
 
-const indexOfTurn = (id) => transcript.turns.findIndex((turn) => turn.id === id);
-const turnById = (id) => transcript.turns[indexOfTurn(id)];
-const speakerNames = () => transcript.names.filter(Boolean);
+const indexOfTurn = (id) => turns.findIndex((turn) => turn.id === id);
+const turnById = (id) => turns[indexOfTurn(id)];
+const isSpeech = (turn) => Boolean(turn) && !turn.note;
 
-function setTranscript(next) {
-  transcript = next;
+// From `block_view` in view.py.
+function readTurn({ id, speaker, note = null, words: given }) {
+  const words = trimmed(given.map(([text, start, end, unsure]) => ({ text, start, end, unsure })));
+  const [start, end] = [words[0]?.start ?? 0, words.at(-1)?.end ?? 0];
+  return { id: id ?? nextId++, speaker, note, start, end, words };
+}
+
+function setTurns(next) {
+  const before = turns;
+  turns = next;
+  numberSpeakers(before);
   for (const listener of changeListeners) listener();
 }
-
-// Consecutive changes of one `group` are undone together. Undo puts the cursor back at `place`.
-function commit(next, group = null, place = selectedPlace()) {
-  if (group === null || group !== lastGroup) undoStack.push({ transcript, place, outside: [] });
-  if (undoStack.length > UNDO_STEPS) undoStack.shift();
-  redoStack.length = 0;
-  lastGroup = group;
-  setTranscript(next);
-}
-
-// Shows changes that were made elsewhere. Undo leaves them in, or the next save would drop them.
-function takeIn(file, names = speakerNames()) {
-  const change = { before: toFile(transcript), after: file };
-  for (const step of [...undoStack, ...redoStack]) step.outside.push(change);
-  endGroup();
-  setTranscript(fromFile(file, names, transcript.turns));
-}
-
-function withOutsideChange(earlier, { before, after }) {
-  const { file } = mergeFiles(before, toFile(earlier), after);
-  return fromFile(file, earlier.names, earlier.turns);
-}
-
-function endGroup() {
-  lastGroup = null;
-}
-
-function restoreFrom(stack, other) {
-  const step = stack.pop();
-  if (!step) return;
-  other.push({ transcript, place: selectedPlace(), outside: [] });
-  endGroup();
-  setTranscript(step.outside.reduce(withOutsideChange, step.transcript));
-  if (turnById(step.place?.id)) selectPlace(step.place);
-}
-
-const undo = () => restoreFrom(undoStack, redoStack);
-const redo = () => restoreFrom(redoStack, undoStack);

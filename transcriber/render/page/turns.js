@@ -1,4 +1,4 @@
-// Showing the turns, their highlights and the text cursor.
+// Showing the turns and their highlights.
 // A `place` is { id, from, to }: a range of characters in one turn.
 // Each turn is plain text under CSS highlights, so marking words never disturbs typing.
 
@@ -13,25 +13,29 @@ const visibility = new IntersectionObserver(
   },
   { root: main, rootMargin: "400px" },
 );
+const highlights = { now: ({ id }) => (id === currentPlace?.id ? [currentPlace] : []) };
 
-function colourOf(speaker) {
-  const hue = (250 + speaker * 137.5) % 360;
-  return isPerson(transcript.names[speaker]) ? `oklch(0.6 0.13 ${hue})` : "#8b939d";
+const wordPlaces = ({ id, words, note }) =>
+  note ? [] : located(words).map((place) => ({ ...place, id }));
+const caretAt = (id, offset) => ({ id, from: offset, to: offset });
+const isTyping = () => document.activeElement.matches(".text");
+
+function leaveText() {
+  getSelection().removeAllRanges();
+  main.focus({ preventScroll: true });
 }
 
-function createView(id) {
-  const section = byId("turn").content.firstElementChild.cloneNode(true);
-  const [label, stamp, text, notes] = [".label", ".stamp", ".text", ".notes"].map((s) =>
-    section.querySelector(s),
-  );
+function createView({ id, note }) {
+  const section = byId(note ?? "turn").content.firstElementChild.cloneNode(true);
+  const [label, stamp, text] = [".label", ".stamp", ".text"].map((s) => section.querySelector(s));
   section.turnId = id;
   visibility.observe(section);
-  views.set(id, { section, label, stamp, text, notes });
+  views.set(id, { section, label, stamp, text });
   return views.get(id);
 }
 
 function drawTurns() {
-  const ids = new Set(transcript.turns.map(({ id }) => id));
+  const ids = new Set(turns.map(({ id }) => id));
   for (const [id, { section }] of views) {
     if (ids.has(id)) continue;
     if (section.contains(document.activeElement)) leaveText();
@@ -41,22 +45,21 @@ function drawTurns() {
     visibleIds.delete(id);
   }
   let next = main.firstElementChild;
-  for (const turn of transcript.turns) {
-    const view = views.get(turn.id) ?? createView(turn.id);
-    const name = nameOf(transcript, turn);
+  for (const turn of turns) {
+    const view = views.get(turn.id) ?? createView(turn);
     if (view.section === next) next = next.nextElementSibling;
     else main.insertBefore(view.section, next);
-    if (view.turn === turn && view.name === name) continue;
-    Object.assign(view, { turn, name });
-    view.section.style.setProperty("--voice", colourOf(turn.speaker));
-    view.section.classList.toggle("unlabelled", name === null);
-    setText(view.label, name ?? "Add speaker");
-    setText(view.stamp, clock(turn.start));
+    if (view.turn === turn) continue;
+    view.turn = turn;
     setText(view.text, textOf(turn.words));
-    setText(view.notes, turn.notes.join("\n").trim());
+    if (turn.note) continue;
+    view.section.style.setProperty("--voice", colourOf(turn.speaker));
+    view.section.classList.toggle("unlabelled", !turn.speaker);
+    setText(view.label, turn.speaker ?? view.label.dataset.unlabelled ?? "");
+    setText(view.stamp, clock(turn.start));
   }
-  byId("empty").hidden = transcript.turns.length > 0;
-  drawHighlights();
+  byId("empty").hidden = turns.some(isSpeech);
+  main.lang = head.language;
 }
 
 // The browser may have divided the text into several nodes.
@@ -66,7 +69,7 @@ function boundaryAt(element, offset) {
     if (offset <= walker.currentNode.length) return [walker.currentNode, offset];
     offset -= walker.currentNode.length;
   }
-  return [element, 0];
+  return [element, element.childNodes.length];
 }
 
 function rangeOf({ id, from, to }) {
@@ -78,47 +81,14 @@ function rangeOf({ id, from, to }) {
 }
 
 // Only the turns on screen are marked, which keeps a long transcript fast.
-function highlight(name, placesIn) {
-  const places = [...visibleIds].flatMap((id) =>
-    views.has(id) ? placesIn(views.get(id).turn) : [],
-  );
-  CSS.highlights?.set(
-    name,
-    new Highlight(...places.map((place) => new StaticRange(rangeOf(place)))),
-  );
-}
-
 function drawHighlights() {
-  highlight("unsure", unsureIn);
-  highlight("match", matchesIn);
-  highlight("now", ({ id }) => (id === currentPlace?.id ? [currentPlace] : []));
-}
-
-const wordPlaces = ({ id, words }) => located(words).map((place) => ({ ...place, id }));
-const unsureIn = (turn) => wordPlaces(turn).filter(({ word }) => word.unsure);
-const isTyping = () => document.activeElement.matches(".text");
-const leaveText = () => {
-  getSelection().removeAllRanges();
-  main.focus({ preventScroll: true });
-};
-
-// The selection in the turn that is being edited, or null.
-function selectedPlace() {
-  if (!isTyping() || !getSelection().rangeCount) return null;
-  const text = document.activeElement;
-  const selected = getSelection().getRangeAt(0);
-  const before = new Range();
-  before.setStart(text, 0);
-  before.setEnd(selected.startContainer, selected.startOffset);
-  const from = before.toString().length;
-  return { id: text.parentNode.turnId, from, to: from + selected.toString().length };
-}
-
-function selectPlace(place) {
-  reveal(place);
-  views.get(place.id).text.focus({ preventScroll: true });
-  const { startContainer, startOffset, endContainer, endOffset } = rangeOf(place);
-  getSelection().setBaseAndExtent(startContainer, startOffset, endContainer, endOffset);
+  const shown = [...visibleIds].flatMap((id) => views.get(id)?.turn ?? []);
+  for (const [name, placesIn] of Object.entries(highlights)) {
+    const ranges = shown.flatMap(placesIn).map((place) => new StaticRange(rangeOf(place)));
+    const highlight = new Highlight(...ranges);
+    highlight.priority = ["match", "now", "chosen"].indexOf(name);
+    CSS.highlights.set(name, highlight);
+  }
 }
 
 function reveal(place) {
@@ -130,11 +100,4 @@ function reveal(place) {
   const margin = height / 8;
   if (box.top < top + margin || box.bottom > bottom - margin)
     main.scrollTop += box.top - top - height / 3;
-}
-
-// A closing dialog gives the focus back, but not the text cursor, so typing would go nowhere.
-function showDialog(dialog) {
-  const [place, shown] = [selectedPlace(), transcript];
-  dialog.onclose = () => place && transcript === shown && selectPlace(place);
-  dialog.showModal();
 }
