@@ -100,7 +100,7 @@ def task_review() -> TaskDict | None:
         def review() -> bool:
             from transcriber_tasks.review import serve
 
-            return _checked(serve(request) == 0, invocation)
+            return _checked(serve(request, invocation.finalizers.append) == 0, invocation)
 
         return {"actions": [review]}
 

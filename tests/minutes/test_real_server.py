@@ -29,7 +29,7 @@ def address(tmp_path_factory):
     if not llama.SERVER:
         pytest.skip("needs llama-server")
     files = ["config.json", "tokenizer*.json", "model.safetensors"]
-    source = snapshot_download("HuggingFaceTB/SmolLM2-360M-Instruct", allow_patterns=files)
+    source = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
     llama.convert(Path(source), model := tmp_path_factory.mktemp("llama") / "small.gguf")
     with llama.serving(model, context=2048) as address:
         yield address

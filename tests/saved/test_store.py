@@ -1,7 +1,6 @@
 """Exports follow the Markdown's content, hold nothing that was removed, and need no recording."""
 
 import json
-import os
 import random
 import re
 import shutil
@@ -12,7 +11,6 @@ import pytest
 from helpers import DIALOGUE, body, not_on_windows, say
 
 from transcriber import TranscriberError, load_transcript, to_text
-from transcriber.errors import ChangedError
 from transcriber.saved import TranscriptFiles
 from transcriber.settings import FORMATS
 from transcriber.transcript import Turn
@@ -193,6 +191,11 @@ def test_exports_show_the_speakers_and_warnings_that_still_hold(folder):
     assert holders(folder, "has only 1 s") == {"md"}
 
 
+def save(files, changes, inserted=None):
+    files.markdown.write_text(files.document.edited(changes, inserted=inserted), "utf-8")
+    return TranscriptFiles(files.markdown)
+
+
 @pytest.fixture
 def files(folder):
     folder.record("a.wav", ("anna", 12), ("boris", 12), ("clara", 12))
@@ -208,9 +211,8 @@ def test_turns_are_saved_with_all_that_was_typed_around_them(folder, files):
     changes = {
         0: [Turn("A: B", first.words[:3] + say("2*3", 2)), Turn("Kim", first.words[9:])],
         1: [],
-        3: [Turn("Kim", say("Bye.", third.end))],
     }
-    saved = files.save_turns(changes, files.header.digest)
+    saved = save(files, changes, {(3, 0): [Turn("Kim", say("Bye.", third.end))]})
     assert body(folder.read("a")) == [
         "[00:00] A\\: B: **Well** ~~no~~ yes <!-- sure? --> anna 2\\*3",
         "[00:04] Kim: anna anna anna",
@@ -222,21 +224,6 @@ def test_turns_are_saved_with_all_that_was_typed_around_them(folder, files):
     assert saved.transcript.speakers == ["A: B", "Kim", "Speaker 3"]
     assert saved.stale() == ["txt"]
     assert "sure?" not in to_text(saved.transcript)
-
-
-@pytest.mark.parametrize("case", ["another version", "edited since", "locked"])
-def test_turns_are_saved_only_over_the_known_version(folder, files, case):
-    known = "0" if case == "another version" else files.header.digest
-    assert files.transcript.turns
-    if case == "edited since":
-        status = folder.path("a").stat()
-        folder.edit("a", "clara", "Clara")
-        os.utime(folder.path("a"), ns=(status.st_atime_ns, status.st_mtime_ns))
-    before = folder.read("a")
-    with files.lock() as lock, pytest.raises(ChangedError):
-        assert case != "locked" or lock.acquire()
-        files.save_turns({0: []}, known)
-    assert folder.read("a") == before
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -256,7 +243,7 @@ def test_random_changes_of_turns_are_read_back_and_lose_no_comment(tmp_path, see
         cut = rng.randint(1, 7)
         halves = [Turn("A", words[:cut]), Turn("B", words[cut:])]
         changes[number] = rng.choice([[], [turn], [Turn("A", words)], halves, halves[1:]])
-    saved = files.save_turns(changes, files.header.digest).transcript
+    saved = save(files, changes).transcript
     wanted = [turn for turns in changes.values() for turn in turns]
     assert [(t.speaker, t.text) for t in saved.turns] == [(t.speaker, t.text) for t in wanted]
     private = r"~~s\w+~~|<!-- s\w+ -->|\n## sNote\n"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from transcriber.clean.disfluencies import without_disfluencies
 from transcriber.render import markdown
-from transcriber.render.markdown import Note, SavedTranscript, title_of
+from transcriber.render.markdown import Note, SavedTranscript, blocks_of, title_of
 from transcriber.render.prose import header_of
 from transcriber.transcript import Transcript, Turn
 
@@ -20,14 +20,13 @@ def clean_copy(transcript: Transcript) -> SavedTranscript:
     Returns:
         A transcript for `to_text` and `to_bytes`. The words that stay keep their times.
     """
-    old_notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
     turns: list[Turn] = []
     notes: dict[int, list[Note]] = {}
-    for number, turn in enumerate([*transcript.turns, Turn(None, [])]):
-        if number in old_notes:
-            notes[len(turns)] = notes.get(len(turns), []) + old_notes[number]
-        if words := without_disfluencies(turn.words, transcript.languages):
-            turns.append(Turn(turn.speaker, words))
+    for block in blocks_of(transcript):
+        if isinstance(block, Note):
+            notes.setdefault(len(turns), []).append(block)
+        elif words := without_disfluencies(block.words, transcript.languages):
+            turns.append(Turn(block.speaker, words))
     copy = replace(
         SavedTranscript(**vars(transcript)),
         model="",

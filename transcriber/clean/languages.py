@@ -48,7 +48,8 @@ LANGUAGES = {
         leaning=_words(
             "i we they he she the a an and but or if because my our your their its each every "
             "of to for from with into at as than is are was were be been will would can could "
-            "should have has need want i'm i've i'll we're we've we'll they're you're it's that's there's"
+            "should have has need want i'm i've i'll we're we've we'll "
+            "they're you're it's that's there's"
         ),
         other_function_words=_words(
             "that these those then me us them am do does did don't have has had got not let "

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from transcriber.render.text import clock, day_and_time, needs_hours, printable,
 from transcriber.transcript import Notice, Transcript, Turn
 
 NO_SPEECH = "*No speech detected.*"
-# Only what would be markup where it stands. The review page runs the same pattern in JavaScript.
+# Only what would be markup where it stands.
 MARKUP = "|".join(
     [
         r"[`~]",
@@ -40,10 +41,18 @@ class SavedTranscript(Transcript):
     """A transcript that has a Markdown file, with what only that file holds."""
 
     markdown: str = ""  # without comments, struck-out text and front matter
-    has_private_text: bool = False  # whether the file has any of those
     title: str = ""  # the recording's name, as it stands there
     typed_facts: dict[str, str] | None = None
     notes: dict[int, list[Note]] = field(default_factory=dict)  # by the turn that they precede
+
+
+def blocks_of(transcript: Transcript) -> Iterator[Turn | Note]:
+    """The turns and the notes, in the order of the Markdown."""
+    notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
+    for index, turn in enumerate(transcript.turns):
+        yield from notes.get(index, ())
+        yield turn
+    yield from notes.get(len(transcript.turns), ())
 
 
 def escape(text: str) -> str:
@@ -129,12 +138,13 @@ def render(transcript: Transcript, link: str, with_kinds: bool = False) -> str:
 
 def compose(transcript: Transcript, header: dict[str, str], with_kinds: bool = False) -> str:
     """The Markdown, made afresh from the turns and the notes."""
-    notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
     lines = [entry(key, value) for key, value in header.items()]
     lines += [warning_entry(one, transcript.duration, with_kinds) for one in transcript.warnings]
-    paragraphs = [paragraph(turn, transcript.duration) for turn in transcript.turns] or [NO_SPEECH]
-    blocks = [f"# Transcript: {escape(title_of(transcript))}", "\n".join(lines), "---"]
-    for number, text in enumerate([*paragraphs, ""]):
-        blocks += [_NOTE_MARKS[note.kind] + escape(note.text) for note in notes.get(number, ())]
-        blocks.append(text)
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    body = [
+        _NOTE_MARKS[block.kind] + escape(block.text)
+        if isinstance(block, Note)
+        else paragraph(block, transcript.duration)
+        for block in blocks_of(transcript)
+    ]
+    head = [f"# Transcript: {escape(title_of(transcript))}", "\n".join(lines), "---"]
+    return "\n\n".join(filter(None, head + body + [NO_SPEECH] * (not transcript.turns))) + "\n"

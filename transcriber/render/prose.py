@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from transcriber.render.markdown import NO_SPEECH, Note, SavedTranscript, facts, title_of
+from transcriber.render.markdown import NO_SPEECH, Note, SavedTranscript, blocks_of, facts, title_of
 from transcriber.render.text import clock, needs_hours, printable, sentence
 from transcriber.transcript import Transcript
 
@@ -43,13 +43,12 @@ def header_of(transcript: Transcript) -> list[tuple[str, str]]:
 
 
 def body_of(transcript: Transcript) -> Iterator[Line | Note]:
-    notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
-    for index, turn in enumerate(transcript.turns):
-        yield from notes.get(index, ())
-        time = f"[{clock(turn.start, needs_hours(transcript.duration))}]"
-        yield Line(
-            time, printable(f"{turn.speaker}: " if turn.speaker else ""), printable(turn.text)
-        )
-    yield from notes.get(len(transcript.turns), ())
+    for block in blocks_of(transcript):
+        if isinstance(block, Note):
+            yield block
+        else:
+            time = f"[{clock(block.start, needs_hours(transcript.duration))}]"
+            label = f"{block.speaker}: " if block.speaker else ""
+            yield Line(time, printable(label), printable(block.text))
     if not transcript.turns:
         yield Note("text", NO_SPEECH.strip("*"))

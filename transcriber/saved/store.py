@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from transcriber.saved.markdown.header import CHECKSUMS, Header, read_header, wi
 from transcriber.saved.record import History, Times, digest
 from transcriber.saved.writing import check_writable, content_of, write_files
 from transcriber.settings import FORMATS
-from transcriber.transcript import Transcript, Turn
+from transcriber.transcript import Transcript
 
 _MOST_VERSIONS = 20  # of one export, that are recognised when they are restored
 
@@ -132,20 +132,6 @@ class TranscriptFiles:
             raise ChangedError("the transcript was written or edited in the meantime, and is kept")
         for kind in kinds:
             check_writable(self.path(kind))
-
-    def save_turns(self, changes: Mapping[int, Sequence[Turn]], known: str) -> TranscriptFiles:
-        """Put turns in place of each numbered one, in the Markdown whose digest is `known`.
-
-        The number after the last appends. Comments, struck-out text, emphasis and notes stay.
-        Exports follow with the next `Revision`. Raises ChangedError if the Markdown is another,
-        or a run holds its lock.
-        """
-        with self.lock() as lock:
-            if known != self.header.digest or not lock.acquire():
-                raise ChangedError(f"{self.markdown.name} is being changed elsewhere")
-            content = {self.markdown: self.document.edited(changes).encode()}
-            write_files(self.markdown, content, [], lambda: self.check(["md"]))
-            return TranscriptFiles(self.markdown, self.recording, self.folder)
 
     def replace(
         self, new: Transcript, fingerprint: tuple[int, ...], asked: Iterable[str], is_same: bool

@@ -76,7 +76,6 @@ class Document:
             made or datetime.now(),
             recorded=recorded.date() if recorded and is_day else recorded,
             markdown=visible(self._joined(self._new_header(self.turns), self._emptied)),
-            has_private_text=bool(self._hidden),
             title=self._header.title,
             typed_facts=self._facts,
             notes={index: notes for index, text in others.items() if (notes := notes_in(text))},
@@ -98,9 +97,8 @@ class Document:
         `explicit` writes all of these so that the reader has nothing to guess.
         """
         parts = [changes.get(number, [turn]) for number, turn in enumerate(self.turns)]
-        added = [turn for number in changes if number >= len(parts) for turn in changes[number]]
         before = {self._index_at(*place): turns for place, turns in (inserted or {}).items()}
-        added += before.pop(len(self._blocks), ())
+        added = before.pop(len(self._blocks), ())
         every = [turn for own in (*parts, added, *before.values()) for turn in own]
         lines = self._new_header(every, names, diarized)
         write = _explicit if explicit else render.paragraph
