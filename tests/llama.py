@@ -68,7 +68,9 @@ def serving(model, context):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [SERVER, "-m", model, "-c", str(context), "-np", "1", "--port", str(port)]
-    process = subprocess.Popen([*command, "--host", "127.0.0.1", "-t", "1", "--log-disable"])
+    process = subprocess.Popen(
+        [*command, "--host", "127.0.0.1", "-t", "1", "--repeat-penalty", "1.2", "--log-disable"]
+    )
 
     def is_ready():
         assert process.poll() is None

@@ -144,6 +144,13 @@ def test_a_reply_in_another_form_is_an_error(llm, answer):
         drafted(llm)
 
 
+def test_a_text_that_was_stopped_at_its_bound_shows_it(llm):
+    looping = ("round and " * 200)[:1200]
+    item = {"quote": "who pays for", "text": looping[:237] + "rou"}
+    result = drafted(llm, summary=looping, questions=[item])
+    assert (result.summary[-10:], result.items[0].text[-10:]) == ("round and…", "and round…")
+
+
 def test_the_model_is_the_only_one_here_or_must_be_named(llm):
     llm.models = ["nomic-embed-text", "big:120b-cloud", "small"]
     assert Server(llm.address, None).model == "small"

@@ -46,7 +46,8 @@ def draft(transcript: Transcript, server: Server) -> Draft:
             pending.extendleft(reversed(halves))
         else:
             prompt.check(replies[-1][1], form)
-    summary = _summary([reply["summary"] for _, reply in replies], server, language, room)
+    summaries = [prompt.text_of(reply, "summary") for _, reply in replies]
+    summary = _summary(summaries, server, language, room)
     found = [item for part, reply in replies for item in _items(reply, part, transcript)]
     items = {(item.kind, letters(item.text)): item for item in found if item}
     in_order = sorted(items.values(), key=lambda item: item.quote.start)
@@ -97,7 +98,7 @@ def _summary(summaries: list[str], server: Server, language: str, room: int) -> 
             [_summary(h, server, language, room) for h in halves], server, language, room
         )
     prompt.check(reply, prompt.schema())
-    return str(reply["summary"])
+    return prompt.text_of(reply, "summary")
 
 
 def _items(reply: Any, part: list[Turn], transcript: Transcript) -> Iterator[Item | None]:
@@ -105,10 +106,10 @@ def _items(reply: Any, part: list[Turn], transcript: Transcript) -> Iterator[Ite
     quotations = Quotations(part)
     for kind in prompt.FIELDS:
         for item in reply[kind]:
-            quote = quotations.find(item["quote"])
+            quote = quotations.find(prompt.text_of(item, "quote"))
             owner = _owner(item["owner"], part, transcript) if kind == "actions" else ""
-            is_supported = quote and letters(item["text"])
-            yield Item(kind, item["text"], owner, quote) if quote and is_supported else None
+            text = prompt.text_of(item, "text")
+            yield Item(kind, text, owner, quote) if quote and letters(text) else None
 
 
 def _owner(name: str, part: list[Turn], transcript: Transcript) -> str:

@@ -1,5 +1,6 @@
 """What the model is asked, and the form of its reply."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,7 +44,8 @@ Here are summaries of the parts of one meeting, in order.
 Write one summary of the whole meeting in {language}, in at most eight sentences. Use only what \
 these say. Reply as JSON with the key "summary"."""
 
-_TEXT = {"type": "string"}
+# In characters. These bounds, and the one on each list, end a model's loop.
+_LONGEST = {"summary": 1200, "quote": 300, "text": 240, "owner": 60}
 
 
 def minutes_prompt(turns: Sequence[Turn], language: str) -> str:
@@ -56,17 +58,26 @@ def summary_prompt(summaries: Sequence[str], language: str) -> str:
 
 
 def schema(most_items: int = 0) -> dict[str, Any]:
-    """Without items, only the summary. The bound on them ends a model's loop."""
+    """Without items, only the summary."""
 
     def record(properties: dict[str, Any]) -> dict[str, Any]:
         closed = {"required": list(properties), "additionalProperties": False}
         return {"type": "object", "properties": properties, **closed}
 
+    def texts(*keys: str) -> dict[str, Any]:
+        return {key: {"type": "string", "maxLength": _LONGEST[key]} for key in keys}
+
     lists = {
-        kind: {"type": "array", "items": record(dict.fromkeys(keys, _TEXT)), "maxItems": most_items}
+        kind: {"type": "array", "items": record(texts(*keys)), "maxItems": most_items}
         for kind, keys in FIELDS.items()
     }
-    return record({"summary": _TEXT} | (lists if most_items else {}))
+    return record(texts("summary") | (lists if most_items else {}))
+
+
+def text_of(record: Any, key: str) -> str:
+    """A text that was stopped at its bound loses its last, broken word, and shows that it did."""
+    text = str(record[key])
+    return re.sub(r"\s+\S{,20}$", "", text) + "…" if len(text) == _LONGEST[key] else text
 
 
 def check(reply: Any, form: dict[str, Any], name: str = "outline") -> None:
