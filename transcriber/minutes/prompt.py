@@ -65,7 +65,10 @@ def schema(most_items: int = 0) -> dict[str, Any]:
         return {"type": "object", "properties": properties, **closed}
 
     def texts(*keys: str) -> dict[str, Any]:
-        return {key: {"type": "string", "maxLength": _LONGEST[key]} for key in keys}
+        return {
+            key: {"type": "string", "minLength": int(key != "owner"), "maxLength": _LONGEST[key]}
+            for key in keys
+        }
 
     lists = {
         kind: {"type": "array", "items": record(texts(*keys)), "maxItems": most_items}
