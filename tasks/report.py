@@ -10,7 +10,9 @@ from typing import Any, TextIO
 from doit.exceptions import UnmetDependency
 from doit.reporter import ConsoleReporter
 
+from transcriber.progress import Download
 from transcriber.render.text import printable
+from transcriber_tasks.meter import Meter, size
 from transcriber_tasks.outcome import Outcome
 
 # Attributes of a task that prints for itself: doit neither captures nor announces it.
@@ -71,6 +73,7 @@ class Console:
         self._lock = threading.RLock()
         self._bars: Any = None
         self._rows: dict[str, Any] = {}
+        self._meters: dict[str, Meter] = {}
         self._last_line_time = time.monotonic()
         self._announced_stages: set[str] = set()
 
@@ -98,33 +101,40 @@ class Console:
         self._bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False, table_column=name),
             progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[figures]}"),
             console=console.Console(file=self._stdout),
             transient=True,
             refresh_per_second=4,
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        self._overall = self._bars.add_task("recordings", total=recordings, visible=recordings > 1)
+        self._done, self._recordings = 0, recordings
+        self._overall = self._bars.add_task(
+            "recordings", total=recordings, visible=recordings > 1, figures=f"0 of {recordings}"
+        )
         self._bars.start()
 
     def progress(self, subject: str, stage: str, fraction: float) -> None:
         """`subject` is a recording, or empty for the setup."""
         text = printable(f"{stage} {subject}".strip())
         with self._lock:
+            # A recording's stages share one measure. Each download or conversion has its own.
+            name = subject if subject and not isinstance(stage, Download) else f"{subject}/{stage}"
+            figures = self._meters.setdefault(name, Meter()).figures(stage, fraction)
             if self._bars:
                 if subject not in self._rows:
-                    self._rows[subject] = self._bars.add_task(text, total=1)
-                self._bars.update(self._rows[subject], description=text, completed=fraction)
+                    self._rows[subject] = self._bars.add_task(text, total=1, figures="")
+                row = self._rows[subject]
+                self._bars.update(row, description=text, completed=fraction, figures=figures)
             elif not subject and stage not in self._announced_stages:
                 self._announced_stages.add(stage)
-                self.say(f"{text} ...")
+                self.say(f"{text}{f' ({size(stage)})' if size(stage) else ''} ...")
             elif time.monotonic() - self._last_line_time > _SECONDS_BETWEEN_LINES:
-                self.say(f"{text}: {fraction:.0%}")
+                self.say(f"{text}: {figures}")
 
     def clear_progress(self, subject: str) -> None:
         with self._lock:
+            self._meters.pop(subject, None)
             if subject in self._rows:
                 self._bars.remove_task(self._rows.pop(subject))
 
@@ -132,7 +142,9 @@ class Console:
         with self._lock:
             self.clear_progress(display_path(source))
             if self._bars:
-                self._bars.advance(self._overall)
+                self._done += 1
+                figures = f"{self._done} of {self._recordings}"
+                self._bars.update(self._overall, completed=self._done, figures=figures)
             is_error = outcome.state == "failed" or (self._quiet and outcome.state == "degraded")
             write = self.error if is_error else self.say
             write(f"{outcome.state}: {display_path(source)}: {outcome.message}")

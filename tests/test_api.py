@@ -60,3 +60,13 @@ def test_language_and_speakers_may_change_for_one_call_without_reloading(folder)
 def test_an_option_that_would_be_ignored_is_an_error(load, option):
     with pytest.raises(TranscriberError, match=f"{next(iter(option))} has no effect"):
         load(**option)
+
+
+def test_progress_goes_through_the_whole_recording_and_never_back(folder):
+    reports = []
+    samples = speech(*[("anna", 9), 1, ("boris", 9), 1] * 50)
+    transcribe(samples, diarize=True, progress=lambda *report: reports.append(report))
+    stages, fractions = zip(*reports, strict=True)
+    assert list(fractions) == sorted(fractions)
+    assert (fractions[0], fractions[-1], "recognising" in stages) == (0, 1, True)
+    assert any(0.2 < fraction < 0.8 for fraction in fractions)

@@ -27,7 +27,10 @@ ENGINE_NAMES = ["faster-whisper", pytest.param("openvino", marks=needs_openvino)
 JFK = "what you can do for your country"
 
 
-def test_the_sample_as_the_readme_shows_it(project):
+@pytest.mark.parametrize("has_models_dir", [True, False])
+def test_the_sample_as_the_readme_shows_it(project, has_models_dir):
+    if not has_models_dir:
+        project.environment.pop("TRANSCRIBER_MODELS_DIR", None)
     shutil.copy(SAMPLE, project.recordings)
     assert project.doit("transcribe", "diarize=1", "speakers=2")[0] == 0
     turns = body(project.read("sample"))

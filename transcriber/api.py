@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from transcriber import diarization
+from transcriber import diarization, pipeline
 from transcriber.errors import OptionError, RecordingError
 from transcriber.files.temporary import Recording, on_disk
 from transcriber.pipeline import Pipeline
+from transcriber.progress import Listener, listener, reported_to
 from transcriber.settings import Settings, keyword_settings, parse_options
 from transcriber.transcript import RATE, Transcript
 
@@ -80,10 +81,12 @@ class Options(TypedDict, total=False):
 class Transcriber:
     """Keeps its models loaded, for many recordings. Use it from one thread at a time."""
 
-    def __init__(self, **options: Unpack[Options]) -> None:
+    def __init__(self, *, progress: Listener | None = None, **options: Unpack[Options]) -> None:
         """Load the models, downloading them if need be.
 
         Args:
+            progress: Called with a stage's name and a fraction from 0 to 1: of a download or a
+                conversion while the models load, and then of each whole recording.
             **options: See `Options`.
 
         Raises:
@@ -92,7 +95,9 @@ class Transcriber:
         settings = _settings(options, set(Options.__annotations__), "the Python API")
         if not settings.diarize:
             _settings(options, set(options) - _DIARIZER_ONLY, "a transcript without diarize=True")
-        self._pipeline = Pipeline(settings)
+        self._progress = progress
+        with reported_to(progress or listener.get()):
+            self._pipeline = Pipeline(settings)
 
     def transcribe(
         self,
@@ -118,7 +123,10 @@ class Transcriber:
             TranscriberError: An option is wrong, or the recording cannot be read.
         """
         changes = parse_options({"language": language, "speakers": speakers}, Path.cwd())
-        with on_disk(recording, sample_rate) as (path, name):
+        with (
+            on_disk(recording, sample_rate) as (path, name),
+            reported_to(self._progress or listener.get()),
+        ):
             (result,) = self._pipeline.with_options(**changes).run([path])
         try:
             return replace(result.get(), source=name)
@@ -127,13 +135,18 @@ class Transcriber:
 
 
 def transcribe(
-    recording: Recording, *, sample_rate: int = RATE, **options: Unpack[Options]
+    recording: Recording,
+    *,
+    sample_rate: int = RATE,
+    progress: Listener | None = None,
+    **options: Unpack[Options],
 ) -> Transcript:
     """Load the models and transcribe one recording. For several, use a `Transcriber`.
 
     Args:
         recording: A path, a file opened in binary mode, or a NumPy array of samples.
         sample_rate: Of an array.
+        progress: See `Transcriber`.
         **options: See `Options`.
 
     Returns:
@@ -142,7 +155,7 @@ def transcribe(
     Raises:
         TranscriberError: An option is wrong, or a model or the recording cannot be loaded.
     """
-    return Transcriber(**options).transcribe(recording, sample_rate=sample_rate)
+    return Transcriber(progress=progress, **options).transcribe(recording, sample_rate=sample_rate)
 
 
 def load_diarizer(**options: Unpack[Options]) -> diarization.Diarizer:
@@ -158,7 +171,7 @@ def load_diarizer(**options: Unpack[Options]) -> diarization.Diarizer:
         TranscriberError: An option is wrong, or a model cannot be loaded.
     """
     settings = _settings({**options, "diarize": True}, _FOR_DIARIZER, "a diarizer")
-    return diarization.create_diarizer(settings)
+    return pipeline.load_diarizer(settings)
 
 
 def _settings(options: Mapping[str, Any], allowed: set[str], subject: str) -> Settings:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,19 @@ from transcriber import asr, diarization, progress
 from transcriber.audio import Audio, decode
 from transcriber.diarization import Diarization
 from transcriber.diarization.channels import diarize_channels, named_after, one_voice
-from transcriber.errors import ModelError, describe
-from transcriber.files.tracks import read_tracks
+from transcriber.errors import ModelError, OptionError, RecordingError, describe
+from transcriber.files.voices import find_voices
 from transcriber.merge.crosstalk import without_crosstalk
 from transcriber.merge.replacements import replace_phrases
 from transcriber.merge.speakers import plain_turns, speaker_turns
+from transcriber.models import background
+from transcriber.models.devices import blas_limit
+from transcriber.reading import Reader
+from transcriber.recorded import recorded_at
 from transcriber.settings import TIMED_FORMATS, Settings
 from transcriber.transcript import RATE, Notice, Transcript, Turn
+
+_DIARIZING = 0.15  # of the time that a recording takes
 
 
 @dataclass
@@ -65,17 +71,39 @@ def _step(name: str, *results: Result) -> Iterator[None]:
         result.seconds[name] = (time.perf_counter() - started) / len(results)
 
 
+def load_diarizer(settings: Settings) -> diarization.Diarizer:
+    """The diarizer of the settings, with the people of `voices` enrolled."""
+    diarizer = diarization.create_diarizer(settings, partial(asr.VoiceExtractor, settings))
+    for source in find_voices(settings.voices) if settings.voices else ():
+        try:
+            channels = decode(source.recording).channels
+        except RecordingError as error:
+            raise OptionError(f"voice sample {source.recording}: {error}") from None
+        for name, spans in source.people.items():
+            try:
+                diarizer.enrol(name, channels, spans)
+            except RecordingError as error:
+                if spans is None:  # in a meeting, someone may well have said too little
+                    raise OptionError(f"voice sample {source.recording}: {error}") from None
+    return diarizer
+
+
 class Pipeline:
     """Holds the loaded models, and takes recordings through the steps."""
 
-    def __init__(self, settings: Settings, recognizer: bool = True) -> None:
-        """Load the models and check that they can do the job, before any audio is read.
+    def __init__(
+        self, settings: Settings, recognizer: bool = True, upcoming: Sequence[Path] = ()
+    ) -> None:
+        """Load the models and check that they can do the job. `upcoming` are read meanwhile.
 
         Without `recognizer`, the speech model is left until something needs it.
         """
-        self.settings = settings
-        self.notes = self.recognizer.notes if recognizer else []
-        self.diarizer = diarization.create_diarizer(settings) if settings.diarize else None
+        self.settings, self._reader = settings, Reader(settings)
+        self._reader.read_ahead(upcoming)
+        with background.loading(settings.threads):
+            self.notes = self.recognizer.notes if recognizer else []
+            self.diarizer = load_diarizer(settings) if settings.diarize else None
+        self.notes += self.diarizer.notes if self.diarizer else []
 
     @cached_property
     def recognizer(self) -> asr.Recognizer:
@@ -106,26 +134,33 @@ class Pipeline:
     @cached_property
     def _extra_diarizer(self) -> diarization.Diarizer:
         self._check_word_times(self.recognizer)
-        return diarization.create_diarizer(self.settings)
+        return load_diarizer(self.settings)
 
     def run(
-        self, sources: Sequence[Path], after_read: Callable[[Path], None] = lambda source: None
+        self,
+        sources: Sequence[Path],
+        after_read: Callable[[Path], None] = lambda source: None,
+        upcoming: Sequence[Path] = (),
     ) -> Iterator[Result]:
         """Read, recognise, diarize and merge. Yields a result for each recording, in order.
 
         The recordings are held in memory together and share the recogniser's batches, so pass
         several only if they are short. `after_read` may raise, to stop one before recognition.
+        `upcoming` are those of the next call, which are read meanwhile.
         """
         pending = deque(self._read_step(source, after_read) for source in sources)
-        self._recognize_step([(job, result) for job, result in pending if job])
+        self._reader.read_ahead(upcoming)
+        recognized = 1 - _DIARIZING * bool(self.diarizer)
+        with progress.part(0, recognized):
+            self._recognize_step([(job, result) for job, result in pending if job])
         while pending:
             job, result = pending.popleft()
             if job and not result.error:
-                with _step("diarize", result):
+                with _step("diarize", result), progress.part(recognized, 1):
                     self.diarize(job)
                 result.diarizations = job.diarizations
                 with _step("merge", result):
-                    progress.report("merging", 0)
+                    progress.report("merging", 1)
                     result.transcript = self.merge(job)
             del job  # frees the audio, as the caller may keep this generator for long
             yield result
@@ -171,15 +206,13 @@ class Pipeline:
                 self._recognize_step([member])
 
     def read(self, source: Path) -> Job:
-        if has_tracks := source.is_dir():
-            audio = read_tracks(source)
-        else:
-            audio = decode(source, self.settings.split_channels)
+        audio = self._reader.read(source)
         damage = [Notice("damage", "Audio is damaged or missing", span) for span in audio.damage]
-        return Job(source, audio, damage, has_tracks)
+        return Job(source, audio, damage, source.is_dir())
 
     def recognize(self, jobs: Sequence[Job]) -> None:
-        results = self.recognizer.recognize([job.audio.channels for job in jobs])
+        with blas_limit(self.settings.threads):
+            results = self.recognizer.recognize([job.audio.channels for job in jobs])
         for job, recognitions in zip(jobs, results, strict=True):
             job.recognitions = recognitions
 
@@ -190,14 +223,16 @@ class Pipeline:
             job.diarizations = [one_voice(recognition.words) for recognition in job.recognitions]
         elif self.diarizer:
             speaking = [bool(recognition.words) for recognition in job.recognitions]
+            voices = [recognition.voices for recognition in job.recognitions]
             try:
                 job.diarizations = diarize_channels(
-                    self.diarizer, job.audio, speaking, self.settings.speakers
+                    self.diarizer, job.audio, speaking, self.settings.speakers, voices
                 )
             except Exception as error:  # whatever went wrong, the words are worth keeping
                 text = f"Diarization failed ({describe(error)}), so speakers are not labelled"
                 job.warnings.append(Notice("no_speakers", text))
-        job.diarizations = list(map(named_after, job.diarizations, job.audio.titles))
+        titled = zip(job.diarizations, job.audio.titles, strict=False)  # there may be none
+        job.diarizations = [named_after(found, title) for found, title in titled]
 
     def merge(self, job: Job) -> Transcript:
         settings, duration = self.settings, job.audio.duration
@@ -219,6 +254,5 @@ class Pipeline:
         if self.diarizer and not turns:
             warnings.append(Notice("no_speech", "There is no speech, so diarization did not run"))
         model = self.recognizer.describe(job.recognitions)
-        return Transcript(
-            job.source, duration, model, languages, not settings.language, turns, warnings
-        )
+        facts = job.source, duration, model, languages, not settings.language
+        return Transcript(*facts, turns, warnings, recorded=recorded_at(job.source))

@@ -33,5 +33,25 @@ def reported_to(receiver: Listener) -> Iterator[None]:
         listener.reset(token)
 
 
+@contextmanager
+def part(start: float, end: float, stage: str | None = None) -> Iterator[None]:
+    """What is reported inside is this part of the whole, under the name `stage` if one is given.
+
+    It never goes back, even where a step inside starts again from 0.
+    """
+    whole, done = listener.get(), 0.0
+
+    def scaled(name: str, fraction: float) -> None:
+        nonlocal done
+        if isinstance(name, Download):  # it has a measure of its own
+            whole(name, fraction)
+        else:
+            done = max(done, fraction)
+            whole(stage or name, start + done * (end - start))
+
+    with reported_to(scaled):
+        yield
+
+
 def report(stage: str, fraction: float) -> None:
     listener.get()(stage, fraction)

@@ -34,14 +34,18 @@ class LocalExecutor:
         durations = dict.fromkeys(targets, 0.0)
         if len(targets) > 1:
             durations = self._workers[0].probe_durations(targets)
+        if self._threads is None and targets:
+            del self._workers[useful_workers(durations) :]
+        groups = group_recordings(durations, len(self._workers))
+        # One worker reads each group ahead. Of several, it is not known which will take it.
+        ahead = iter(groups if len(self._workers) == 1 else ())
+        first = next(ahead, [])
         if self._threads is None:
-            if targets:
-                del self._workers[useful_workers(durations) :]
             self._threads = ThreadPoolExecutor(len(self._workers))
-            self._load_models(self._threads, _needs_recognizer(targets))
+            self._load_models(self._threads, _needs_recognizer(targets), first)
         self._folders |= {target.markdown.parent for target in targets}
-        for group in group_recordings(durations, len(self._workers)):
-            self._threads.submit(self._run_on_idle_worker, group)
+        for group in groups:
+            self._threads.submit(self._run_on_idle_worker, group, next(ahead, []))
 
     def next_outcome(self) -> tuple[Target, Outcome]:
         return self._outcomes.get()
@@ -54,7 +58,9 @@ class LocalExecutor:
         for folder in self._folders:
             clear_leftovers(folder)
 
-    def _load_models(self, threads: ThreadPoolExecutor, recognizer: bool) -> None:
+    def _load_models(
+        self, threads: ThreadPoolExecutor, recognizer: bool, first: list[Target]
+    ) -> None:
         count = len(self._workers)
         share, spare = divmod(cores(self._settings.threads), count)
         budgets = [share + (index < spare) for index in range(count)]
@@ -65,7 +71,7 @@ class LocalExecutor:
         def load(worker: Worker, budget: int) -> list[str]:
             settings = replace(self._settings, threads=budget)
             self._idle.put((worker, settings))
-            return worker.load(settings, recognizer, listener)
+            return worker.load(settings, recognizer, listener, first)
 
         loads = [threads.submit(load, *pair) for pair in zip(self._workers, budgets, strict=True)]
         notes, *_ = map(result_of, loads)
@@ -73,12 +79,14 @@ class LocalExecutor:
         for note in notes:
             self._console.say(note)
 
-    def _run_on_idle_worker(self, group: list[Target]) -> None:
+    def _run_on_idle_worker(self, group: list[Target], upcoming: list[Target]) -> None:
         worker, settings = self._idle.get()
-        self._run(worker, settings, group)
+        self._run(worker, settings, group, upcoming)
         self._idle.put((worker, settings))
 
-    def _run(self, worker: Worker, settings: Settings, group: list[Target]) -> None:
+    def _run(
+        self, worker: Worker, settings: Settings, group: list[Target], upcoming: list[Target]
+    ) -> None:
         """Queue one outcome for each recording, whatever happens to the worker."""
         remaining = list(group)
 
@@ -87,12 +95,12 @@ class LocalExecutor:
 
         try:
             worker.load(settings, _needs_recognizer(group), listener)
-            for outcome in worker.run(group, listener):
+            for outcome in worker.run(group, listener, upcoming):
                 self._outcomes.put((remaining.pop(0), outcome))
         except Exception as error:
             for target in remaining:
                 if isinstance(error, WorkerDiedError) and len(group) > 1:  # find the one at fault
-                    self._run(worker, settings, [target])
+                    self._run(worker, settings, [target], [])
                 else:
                     self._outcomes.put((target, Outcome("failed", describe(error))))
 

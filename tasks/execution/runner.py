@@ -27,15 +27,20 @@ _CHANGED = "it changed while it was being processed, and will be retried"
 class RecordingRunner:
     """Holds the loaded models, and turns recordings into transcript files."""
 
-    def __init__(self, settings: Settings, recognizer: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, recognizer: bool = True, upcoming: Sequence[Target] = ()
+    ) -> None:
         from transcriber.pipeline import Pipeline
 
         self.settings = settings
-        self._pipeline = Pipeline(settings, recognizer)
+        self._pipeline = Pipeline(settings, recognizer, _to_recognize(upcoming))
         self.notes = self._pipeline.notes
 
-    def run(self, targets: Sequence[Target]) -> Iterator[Outcome]:
-        """The outcome of each recording, in order. They are recognised together."""
+    def run(self, targets: Sequence[Target], upcoming: Sequence[Target] = ()) -> Iterator[Outcome]:
+        """The outcome of each recording, in order. They are recognised together.
+
+        `upcoming` are those of the next call, which are read meanwhile.
+        """
         stamps = {target.source: stamp(target.source) for target in targets}
         fingerprints: dict[Path, Fingerprint] = {}
 
@@ -47,8 +52,8 @@ class RecordingRunner:
         with ExitStack() as stack:
             locks = {t: stack.enter_context(t.files().lock()) for t in targets}
             refusals = {t: _attempt(partial(_prepare, t, locks[t], self.settings)) for t in targets}
-            sources = [t.source for t in targets if t.work == "transcribe" and not refusals[t]]
-            results = self._pipeline.run(sources, after_read)
+            sources = _to_recognize([target for target in targets if not refusals[target]])
+            results = self._pipeline.run(sources, after_read, _to_recognize(upcoming))
             for target in targets:
                 outcome = refusals[target]
                 if target.work != "transcribe":
@@ -77,6 +82,10 @@ class RecordingRunner:
         copies = files.replace(new, known[target.source], self.settings.formats, target.is_finished)
         result.seconds["render"] = time.perf_counter() - started
         return transcribed(target, new, copies, statistics(result) if self.settings.verbose else [])
+
+
+def _to_recognize(targets: Sequence[Target]) -> list[Path]:
+    return [target.source for target in targets if target.work == "transcribe"]
 
 
 def revise_without_models(target: Target, settings: Settings) -> Outcome:

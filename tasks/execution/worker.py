@@ -48,13 +48,24 @@ class Worker:
     def probe_durations(self, targets: Sequence[Target]) -> dict[Target, float]:
         return self._call(lambda stage, fraction: None, probe_durations, targets)
 
-    def load(self, settings: Settings, recognizer: bool, listener: progress.Listener) -> list[str]:
+    def load(
+        self,
+        settings: Settings,
+        recognizer: bool,
+        listener: progress.Listener,
+        upcoming: Sequence[Target] = (),
+    ) -> list[str]:
         """Load the models, unless they are loaded. Returns notes for the user."""
-        return self._call(listener, _load, settings, recognizer)
+        return self._call(listener, _load, settings, recognizer, upcoming)
 
-    def run(self, targets: Sequence[Target], listener: progress.Listener) -> Iterator[Outcome]:
-        """The outcome of each recording, in order."""
-        self._call(listener, _begin, targets)
+    def run(
+        self,
+        targets: Sequence[Target],
+        listener: progress.Listener,
+        upcoming: Sequence[Target] = (),
+    ) -> Iterator[Outcome]:
+        """The outcome of each recording, in order. `upcoming` are read meanwhile."""
+        self._call(listener, _begin, targets, upcoming)
         for _ in targets:
             yield self._call(listener, _next_outcome)
 
@@ -174,11 +185,11 @@ def _run_in_child[Result](function: Callable[..., Result], *arguments: Any) -> R
         raise TranscriberError(describe(error)) from None
 
 
-def _load(settings: Settings, recognizer: bool) -> list[str]:
+def _load(settings: Settings, recognizer: bool, upcoming: Sequence[Target]) -> list[str]:
     from transcriber_tasks.execution.runner import RecordingRunner
 
     global _runner
-    _runner = _runner or RecordingRunner(settings, recognizer)
+    _runner = _runner or RecordingRunner(settings, recognizer, upcoming)
     return _runner.notes
 
 
@@ -187,10 +198,10 @@ def _word_times(source: Path) -> Transcript:
     return _runner.word_times(source)
 
 
-def _begin(targets: Sequence[Target]) -> None:
+def _begin(targets: Sequence[Target], upcoming: Sequence[Target]) -> None:
     global _outcomes
     assert _runner
-    _outcomes = _runner.run(targets)
+    _outcomes = _runner.run(targets, upcoming)
 
 
 def _next_outcome() -> Outcome:

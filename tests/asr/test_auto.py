@@ -58,7 +58,7 @@ class Parakeet:
 
             return EngineResult(words(clip, choose), language)
 
-        return list(map(read, clips, languages))
+        return list(map(read, clips, languages, strict=True))
 
 
 class Whisper(Parakeet):
@@ -79,7 +79,7 @@ class Whisper(Parakeet):
 
             return EngineResult(words(clip, choose), language, {} if asked else in_parts)
 
-        return list(map(read, clips, languages, self.identify(clips)))
+        return list(map(read, clips, languages, self.identify(clips), strict=True))
 
 
 @pytest.fixture(params=["one clip", "a clip for each voice"])

@@ -33,7 +33,7 @@ def test_the_count_is_that_of_all_channels(found, asked, expected):
         SimpleNamespace(analyse=analyse),
         SimpleNamespace(cues=[None] * len(found), channels=found),
     )
-    results = diarize_channels(diarizer, audio, [bool(count) for count in found], asked)
+    results = diarize_channels(diarizer, audio, [*map(bool, found)], asked, audio.cues)
     assert [len(result.intervals) for result in results] == expected
 
 

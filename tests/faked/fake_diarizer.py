@@ -2,19 +2,20 @@ from tones import PITCHES, beeps, log
 
 from transcriber.diarization import Diarization, Diarizer
 from transcriber.errors import ModelError
-from transcriber.files.voices import find_voices
 from transcriber.transcript import Interval
 
 
 class FastDiarizer(Diarizer):
-    def __init__(self, settings):
+    def __init__(self, settings, load_extractor):
         log("load diarizer", threads=settings.threads)
         if settings.embedding == "missing":
             raise ModelError("cannot download the embedding")
-        sources = find_voices(settings.voices) if settings.voices else []
-        self.names = {-PITCHES[name.lower()]: name for source in sources for name in source.people}
+        self.names = {}
 
-    def analyse(self, samples, speakers, cues=None):
+    def enrol(self, name, channels, spans):
+        self.names[-PITCHES[name.lower()]] = name
+
+    def analyse(self, samples, speakers, cues=None, voices=None):
         log("diarize", speakers=speakers)
         heard = beeps(samples)
         if any(voice == "jinx" for voice, _, _ in heard):

@@ -1,11 +1,14 @@
 """Made-up pieces and embeddings, and networks that take each pitch of `tones` for a voice."""
 
+from dataclasses import replace
+
 import numpy as np
 from tones import PITCHES, RATE
 
 from transcriber.diarization.arrays import unit
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
+from transcriber.voice_features import VoiceFeatures
 
 VOICES = unit(np.random.default_rng(1).normal(size=(12, 192)))
 
@@ -50,15 +53,22 @@ class FakeSegmenter:
 
 
 class FakeEmbedder:
-    def __init__(self, *arguments):
-        pass
+    def __init__(self, path, *arguments):
+        self.path = path
 
     def embed(self, samples, pieces):
         spans = [samples[FIRST_SAMPLE:][one.start * FRAME : one.end * FRAME] for one in pieces]
         hertz = np.array([np.abs(np.fft.rfft(span, RATE)).argmax() for span in spans])
         found = embeddings(np.rint(hertz / 200 - 1.5).astype(int))
         found.seconds[:] = [len(span) / RATE for span in spans]
-        return found
+        return found if self.path else replace(found, vectors=found.vectors[:, :0], sources={})
+
+
+def voice_features(samples):
+    frames = samples[: len(samples) // 1280 * 1280].reshape(-1, 1280)
+    hertz = np.abs(np.fft.rfft(frames, RATE // 10)).argmax(axis=1) * 10
+    vectors = embeddings(np.rint(hertz / 200 - 1.5).astype(int), noise=1.5).vectors
+    return VoiceFeatures(np.float16(vectors * frames.any(axis=1, keepdims=True)))
 
 
 def hum(*parts):

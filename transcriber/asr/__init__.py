@@ -2,5 +2,6 @@
 
 from transcriber.asr.recognition import Recognition
 from transcriber.asr.recognizer import Recognizer
+from transcriber.asr.voices import VoiceExtractor
 
-__all__ = ["Recognition", "Recognizer"]
+__all__ = ["Recognition", "Recognizer", "VoiceExtractor"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from transcriber import progress
 from transcriber.asr import checks
 from transcriber.asr.clips import Clip, joined
 from transcriber.asr.cuts import cut
@@ -13,6 +14,7 @@ from transcriber.asr.languages.detected import settle_languages
 from transcriber.asr.results import ClipResult, run_engine
 from transcriber.asr.retries import RETRIES
 from transcriber.transcript import Notice, Word
+from transcriber.voice_features import VoiceFeatures
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Recognition:
     languages: Counter[str] = field(default_factory=Counter)  # in words
     models: Counter[str] = field(default_factory=Counter)  # in words
     warnings: list[Notice] = field(default_factory=list)
+    voices: VoiceFeatures | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +45,12 @@ def recognize(engine: Engine, recordings: Sequence[Speech]) -> list[ClipResult]:
     }
     requests = [(clip, one.language) for one, own in clips.items() for clip in own]
     first, results = iter(run_engine(engine, requests, "recognising")), []
-    for one, own in clips.items():
-        found = [next(first) for _ in own]
-        results += found if one.language else settle_languages(engine, found, one.spoken)
-    return [p for phrases in RETRIES.run(engine, [*map(RETRIES.phrases, results)]) for p in phrases]
+    with progress.part(1, 1):
+        for one, own in clips.items():
+            found = [next(first) for _ in own]
+            results += found if one.language else settle_languages(engine, found, one.spoken)
+        retried = RETRIES.run(engine, [*map(RETRIES.phrases, results)])
+    return [phrase for phrases in retried for phrase in phrases]
 
 
 def of_channel(results: Sequence[ClipResult], channel: Clip) -> list[ClipResult]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from transcriber import progress
 from transcriber.asr.auto import AutoRecognizer
 from transcriber.asr.clips import Clip
 from transcriber.asr.engines.base import Engine, LanguageIdentifier
-from transcriber.asr.engines.registry import Model, choose_model
+from transcriber.asr.engines.registry import Model, choose_model, choose_parakeet
 from transcriber.asr.gaps import find_all_speech
 from transcriber.asr.languages.chooser import Probabilities
 from transcriber.asr.languages.spelling import load_in_background
@@ -24,6 +25,7 @@ from transcriber.settings import Settings
 
 _IDENTIFIER = "tiny"
 _IDENTIFIED_SAMPLES = 8 * RATE  # of a clip; more is no more accurate
+_FOUND, _RECOGNISED = 0.08, 0.94  # the progress at the end of these steps
 
 
 class Recognizer:
@@ -80,19 +82,27 @@ class Recognizer:
 
     def _recognize(self, recordings: Sequence[Sequence[Samples]]) -> list[list[Recognition]]:
         samples, parakeet = [channel for one in recordings for channel in one], self._parakeet
-        channels = find_all_speech(samples, self.settings.threads, parakeet)
+        with progress.part(0, _FOUND):
+            channels = find_all_speech(samples, self.settings.threads, parakeet)
         release_memory()
-        wholes = iter(channels)
+        wholes, auto = iter(channels), None
         speech = [Speech([next(wholes) for _ in one], self._language) for one in recordings]
-        if parakeet:
-            identify = self._identify if self._identifier else None
-            results = AutoRecognizer(parakeet, identify, self._load_fallback).recognize(speech)
-        else:
-            results = recognize(self._load(self._model), speech)
+        with progress.part(_FOUND, _RECOGNISED):
+            if parakeet:
+                identify = self._identify if self._identifier else None
+                auto = AutoRecognizer(parakeet, identify, self._load_fallback)
+                results = auto.recognize(speech)
+            else:
+                results = recognize(self._load(self._model), speech)
         results = [in_one_script(result, self.settings.language) for result in results]
-        mended = iter(mend_seams([of_channel(results, one) for one in channels], parakeet))
+        with progress.part(_RECOGNISED, 1):
+            mended = mend_seams([of_channel(results, one) for one in channels], parakeet)
         names = {engine: str(model) for model, engine in self._engines.items()}
-        return [[collect(next(mended), names) for _ in one] for one in recordings]
+        found = (
+            replace(collect(own, names), voices=auto.voices(channel) if auto else None)
+            for own, channel in zip(mended, channels, strict=True)
+        )
+        return [[next(found) for _ in one] for one in recordings]
 
     def describe(self, recognitions: Sequence[Recognition]) -> str:
         """The models that wrote these results, the busiest first, for a transcript's header."""
@@ -101,11 +111,12 @@ class Recognizer:
 
     def _load_auto(self) -> None:
         whisper, settings = self._model, self.settings
-        precision = settings.compute_type if settings.compute_type == "float32" else None
-        parakeet = choose_model("parakeet-v3", replace(settings, compute_type=precision))
+        parakeet = choose_parakeet(settings)
         try:
             self._load(parakeet)
         except DownloadError as error:
+            if error.is_passing:  # or the weaker model would finish the folder for good
+                raise
             self.notes.append(f"Using Whisper alone: {error}")
             return
         if not settings.language:
@@ -127,15 +138,16 @@ class Recognizer:
             try:
                 self._engines[model] = model.load()
             except DownloadError as error:
-                self._failures[model] = error
+                if not error.is_passing:
+                    self._failures[model] = error
                 raise
         return self._engines[model]
 
     def _try_load(self, model: Model, required: bool) -> Engine | None:
         try:
             return self._load(model)
-        except DownloadError:
-            if required:
+        except DownloadError as error:
+            if required or error.is_passing:
                 raise
             return None
 

@@ -65,14 +65,16 @@ def uncertainty(results: Sequence[ClipResult]) -> float:
 def run_engine(
     engine: Engine,
     requests: Sequence[Request],
-    stage: str | None = "checking",
+    stage: str | None = None,
     use_vocabulary: bool = True,
 ) -> list[ClipResult]:
-    """Recognise any number of clips, in batches. Progress is reported if `stage` names it."""
+    """Recognise any number of clips, in batches. Progress moves only if `stage` names it."""
     results = []
     for first in range(0, len(requests), engine.batch_size):
         clips, languages = zip(*requests[first : first + engine.batch_size], strict=True)
-        with progress.reported_to(lambda *_: None):
+        done = (first / len(requests), (first + len(clips)) / len(requests)) if stage else (0, 0)
+        with progress.part(*done, stage or "checking"):
+            progress.report("", 0)
             outputs = engine.recognize([c.samples() for c in clips], languages, use_vocabulary)
         for clip, raw in zip(clips, outputs, strict=True):
             words = [] if raw.not_speech else _on_timeline(clip, assemble(raw.tokens))

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from transcriber import progress
 from transcriber.audio import Audio
 from transcriber.diarization.diarizer import Diarizer
 from transcriber.transcript import Diarization, Interval, Word, speaker_counts
+from transcriber.voice_features import VoiceFeatures
 
 # What recorders call a track when nobody has named it.
 _DEFAULT_TITLE = re.compile(
@@ -15,14 +17,19 @@ _DEFAULT_TITLE = re.compile(
 
 
 def diarize_channels(
-    diarizer: Diarizer, audio: Audio, speaking: Sequence[bool], speakers: int | range | None
+    diarizer: Diarizer,
+    audio: Audio,
+    speaking: Sequence[bool],
+    speakers: int | range | None,
+    voices: Sequence[VoiceFeatures | None],
 ) -> list[Diarization]:
     """One result for each channel. `speakers` counts the voices of all of them together."""
 
     def analyse(index: int, count: int | range | None) -> Diarization:
         if not speaking[index]:
             return Diarization([], [])
-        return diarizer.analyse(audio.channels[index], count, audio.cues[index])
+        with progress.part(index / len(speaking), (index + 1) / len(speaking)):
+            return diarizer.analyse(audio.channels[index], count, audio.cues[index], voices[index])
 
     channels, allowed = range(len(speaking)), speaker_counts(speakers) if speakers else None
     if sum(speaking) == 1 or not allowed:

@@ -1,6 +1,7 @@
 """What both diarizers offer, and the model files that they need."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from transcriber.audio import Samples, StereoCues
@@ -9,19 +10,38 @@ from transcriber.models import store
 from transcriber.models.catalogue import EMBEDDINGS, SEGMENTATIONS
 from transcriber.settings import Settings, parse_options
 from transcriber.transcript import Diarization, Interval
+from transcriber.voice_features import VoiceFeatures
+
+type Span = tuple[float, float]
+type LoadExtractor = Callable[[], Callable[[Samples], VoiceFeatures | None]]
 
 
 class Diarizer(ABC):
     """Finds who speaks when. It keeps nothing from one recording to the next."""
 
+    notes: Sequence[str] = ()  # for the user, once in a run
+
     @abstractmethod
     def analyse(
-        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+        self,
+        samples: Samples,
+        speakers: int | range | None,
+        cues: StereoCues | None = None,
+        voices: VoiceFeatures | None = None,
     ) -> Diarization:
         """Like `diarize`, but also gives the timeline for the merge, and names.
 
-        `cues` are those of the stereo pair that `samples` were mixed from. Only `fast` uses them.
+        `cues` are those of the stereo pair that `samples` were mixed from, and `voices` are the
+        recogniser's. Only `fast` uses them.
         """
+
+    def enrol(self, name: str, channels: list[Samples], spans: list[Span] | None) -> None:
+        """Learn a person's voice from spans of a recording, or from all of it.
+
+        Raises:
+            RecordingError: There is too little speech.
+        """
+        raise OptionError("voices needs diarizer=fast")
 
     def diarize(self, samples: Samples, speakers: int | range | None = None) -> list[Interval]:
         """Find who speaks when.
@@ -42,11 +62,18 @@ class Diarizer(ABC):
 
 def model_files(settings: Settings) -> tuple[Path, Path]:
     """The segmentation and embedding models, downloaded if need be."""
+    embedding = embedding_file(settings)  # first, as its name may be wrong
+    return segmentation_file(settings), embedding
+
+
+def segmentation_file(settings: Settings) -> Path:
+    return store.pinned_file(SEGMENTATIONS[settings.segmentation], settings.models_dir)
+
+
+def embedding_file(settings: Settings) -> Path:
     name = settings.embedding or ("wespeaker" if settings.diarizer == "sherpa" else "campplus")
     if name in EMBEDDINGS:
-        embedding = store.pinned_file(EMBEDDINGS[name], settings.models_dir)
-    elif found := store.local_model(name, settings.models_dir):
-        embedding = found
-    else:
-        raise OptionError(f"embedding={name} is neither a file nor one of {', '.join(EMBEDDINGS)}")
-    return store.pinned_file(SEGMENTATIONS[settings.segmentation], settings.models_dir), embedding
+        return store.pinned_file(EMBEDDINGS[name], settings.models_dir)
+    if found := store.local_model(name, settings.models_dir):
+        return found
+    raise OptionError(f"embedding={name} is neither a file nor one of {', '.join(EMBEDDINGS)}")

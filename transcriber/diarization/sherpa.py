@@ -15,6 +15,7 @@ from transcriber.models import store
 from transcriber.models.devices import onnx_options, onnx_providers
 from transcriber.settings import Settings
 from transcriber.transcript import Diarization, Interval, speaker_counts
+from transcriber.voice_features import VoiceFeatures
 
 _WESPEAKER_THRESHOLD = 0.89  # cosine distance; calibrated for that embedding model only
 _WINDOW_SECONDS = 10  # the segmenter's input
@@ -82,7 +83,11 @@ class SherpaDiarizer(Diarizer):
         self.pipeline = sherpa_onnx.OfflineSpeakerDiarization(self.config)
 
     def analyse(
-        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+        self,
+        samples: Samples,
+        speakers: int | range | None,
+        cues: StereoCues | None = None,
+        voices: VoiceFeatures | None = None,
     ) -> Diarization:
         if speakers is None:
             return self._run(samples, None)

@@ -1,7 +1,7 @@
 """Decide whether a transcript gets speakers, and what the reader must be warned of. Pure."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from transcriber.merge.boundaries import move_changes
 from transcriber.merge.turns import attribute, interleave, into_turns, label
@@ -10,6 +10,7 @@ from transcriber.transcript import UNKNOWN_SPEAKER, Diarization, Notice, Turn, W
 # A cluster with less speech than either gets a warning: it may be a fragment of another voice.
 _SMALL_SECONDS = 5.0
 _SMALL_SHARE = 0.02  # of the recording
+_SENTENCE_WORDS = 3  # different ones; laughter, a shout or "um" has fewer
 
 _Voice = tuple[int, int]  # channel, cluster
 
@@ -32,12 +33,17 @@ def speaker_turns(
         names |= {(channel, cluster): name for cluster, name in found.names.items()}
         for interval in found.intervals:
             seconds[channel, interval.cluster] += interval.end - interval.start
+    for voice in _noises(channels, diarizations, seconds, asked):
+        del seconds[voice]
     if len(seconds) < 2 and not names:
         reason = "Only one voice was found" if seconds else "No voices were found in the speech"
         notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
         return plain_turns(channels), [notice]
 
-    clusters = [_clusters(*pair) for pair in zip(channels, diarizations, strict=True)]
+    clusters = [
+        _clusters(words, found, {cluster for own, cluster in seconds if own == channel})
+        for channel, (words, found) in enumerate(zip(channels, diarizations, strict=True))
+    ]
     spoken = [
         (channels[c][i], None if (cluster := clusters[c][i]) is None else (c, cluster))
         for c, i in interleave(channels)
@@ -66,9 +72,37 @@ def speaker_turns(
     return into_turns(spoken, labels), warnings
 
 
-def _clusters(words: Sequence[Word], diarization: Diarization) -> list[int | None]:
-    clusters = attribute(words, diarization.dominant)
-    return move_changes(words, clusters) if diarization.movable_changes else clusters
+def _noises(
+    channels: Sequence[Sequence[Word]],
+    diarizations: Sequence[Diarization],
+    seconds: Mapping[_Voice, float],
+    asked: int | range | None,
+) -> list[_Voice]:
+    """Brief clusters that say no sentence. Each channel keeps a voice, and `asked` its number."""
+    found = []
+    for channel, (words, one) in enumerate(zip(channels, diarizations, strict=True)):
+        voices = sorted((v for v in seconds if v[0] == channel), key=seconds.__getitem__)[:-1]
+        said = defaultdict(set)
+        for word, cluster in zip(words, attribute(words, one.dominant), strict=True):
+            said[cluster].add(word.letters)
+        found += [
+            voice
+            for voice in voices
+            if one.movable_changes and voice[1] not in one.names
+            if seconds[voice] < _SMALL_SECONDS and len(said[voice[1]]) < _SENTENCE_WORDS
+        ]
+    spare = len(seconds) - (speaker_counts(asked).start if asked else 0)
+    return sorted(found, key=seconds.__getitem__)[: max(0, spare)]
+
+
+def _clusters(words: Sequence[Word], found: Diarization, kept: Collection[int]) -> list[int | None]:
+    clusters = attribute(words, [one for one in found.dominant if one.cluster in kept])
+    if not found.movable_changes:
+        return clusters
+    likenesses = (found.likeness(word.start, word.end) if found.likeness else {} for word in words)
+    return move_changes(
+        words, clusters, [{c: one[c] for c in kept if c in one} for one in likenesses]
+    )
 
 
 def _whole_seconds(seconds: float) -> str:

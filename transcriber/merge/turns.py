@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from transcriber.sentences import ends_sentence
 from transcriber.transcript import UNKNOWN_SPEAKER, Interval, Turn, Word
@@ -11,8 +10,6 @@ LONGEST_PAUSE = 2.0  # seconds of silence that start a new turn
 LONGEST_TURN = 60.0  # seconds; keeps a timestamp near every sentence
 _PHRASE_PAUSE = 0.5  # seconds of silence after which another channel's words may come
 _EPSILON = 1e-6  # seconds of rounding error
-
-Cluster = TypeVar("Cluster", bound=Hashable)
 
 
 def attribute(words: Sequence[Word], intervals: Iterable[Interval]) -> list[int | None]:
@@ -45,13 +42,15 @@ def interleave(channels: Sequence[Sequence[Word]]) -> list[tuple[int, int]]:
     return [(channel, index) for _, channel, index in sorted(keyed)]
 
 
-def label(clusters: Iterable[Cluster | None], names: Mapping[Cluster, str]) -> dict[Cluster, str]:
+def label[Cluster: Hashable](
+    clusters: Iterable[Cluster | None], names: Mapping[Cluster, str]
+) -> dict[Cluster, str]:
     """Numbers follow first appearance; a name takes the place of its number."""
     known = [cluster for cluster in dict.fromkeys(clusters) if cluster is not None]
     return {one: names.get(one, f"Speaker {number}") for number, one in enumerate(known, 1)}
 
 
-def into_turns(
+def into_turns[Cluster: Hashable](
     words: Iterable[tuple[Word, Cluster | None]], labels: Mapping[Cluster, str] | None
 ) -> list[Turn]:
     """Without `labels` these are a plain transcript's paragraphs, which still keep voices apart."""

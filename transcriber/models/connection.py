@@ -7,7 +7,7 @@ and some wait half a minute on a machine that is offline.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
 
 from huggingface_hub import constants, get_session, logging
 from huggingface_hub.errors import OfflineModeIsEnabled
@@ -19,8 +19,6 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 
 from transcriber import progress
 from transcriber.errors import ModelError, NetworkError, describe
-
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5  # an offline machine must not wait long before it falls back
 _PAUSES = (1, 2, 4, 8, 15, 30)  # seconds between tries that gain nothing
@@ -85,7 +83,9 @@ class Connection:
         return host in self._reached or (bool(self._reached) and is_first_miss)
 
 
-def retried(attempt: Callable[[], Result], received: Callable[[], int] = lambda: 0) -> Result:
+def retried[Result](
+    attempt: Callable[[], Result], received: Callable[[], int] = lambda: 0
+) -> Result:
     """Repeat `attempt` through passing faults, and without a limit while `received` grows."""
     most, pauses = received(), list[int]()
     while True:

@@ -11,13 +11,11 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from transcriber.errors import ModelError, describe
 
 Runtime = Literal["ctranslate2", "onnxruntime", "openvino"]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def cores(threads: int = 0) -> int:
@@ -38,7 +36,7 @@ def runtime_threads(threads: int) -> int:
     return granted if threads or granted < (os.cpu_count() or 1) else 0
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on threads. BLAS is held to one each, or its idle threads spin on the same cores."""
@@ -75,15 +73,18 @@ def onnx_options(threads: int) -> Any:
     return options
 
 
-def onnx_session(path: Path, device: str, threads: int) -> Any:
-    """A session for a graph whose inputs vary in length."""
+def onnx_session(graph: Path | bytes, device: str, threads: int, weights: Path = Path()) -> Any:
+    """For inputs that vary in length. A graph given as bytes has its files in `weights`."""
     from onnxruntime import InferenceSession
 
     options = onnx_options(threads)
     options.enable_mem_pattern = False  # it would allocate a block for every new length
     # Idle threads that spin would take the cores from the session that runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return InferenceSession(path, options, onnx_providers(device))
+    if isinstance(graph, bytes):
+        key = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(key, str(weights))
+    return InferenceSession(graph, options, onnx_providers(device))
 
 
 def onnx_providers(device: str) -> list[Any]:

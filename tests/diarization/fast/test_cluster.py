@@ -45,7 +45,9 @@ def test_a_range_only_bounds_the_count(speakers, count):
 
 @pytest.mark.parametrize(("threshold", "count"), [(0.4, 2), (0.6, 1)])
 def test_the_threshold_is_a_cosine_distance(threshold, count):
-    found = labels([0, 1] * 30, voices=two_voices(0.5), weights=weights_for(threshold))
+    found = labels(
+        [0, 1] * 30, voices=two_voices(0.5), weights=weights_for(["embedding"], threshold)
+    )
     assert len(set(found)) == count
 
 

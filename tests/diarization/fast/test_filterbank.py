@@ -14,7 +14,7 @@ from transcriber.diarization.fast.filterbank import filterbank
 def test_each_framework_gets_kaldis_filterbank_with_its_own_window(monkeypatch, framework, window):
     network = SimpleNamespace(metadata={"framework": framework, "output_dim": "1"})
     monkeypatch.setattr(embed, "Network", lambda *arguments: network)
-    embedder = embed.Embedder(None, "cpu", 1)
+    embedder = embed.Embedder("model.onnx", "cpu", 1)
 
     samples = np.random.default_rng(0).normal(0.05, 0.1, 8000).astype(np.float32)
     options = knf.FbankOptions()

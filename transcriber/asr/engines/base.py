@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from transcriber.audio import Samples
+from transcriber.models.graph import Array
 from transcriber.transcript import Word
 
 
@@ -17,6 +18,7 @@ class EngineResult:
     # If the engine detected the language: each one's highest probability in any part of the clip.
     language_probabilities: dict[str, float] = field(default_factory=dict)
     not_speech: bool = False  # the engine takes the clip for music or noise
+    voices: Array | None = field(default=None, compare=False)  # rows of `VoiceFeatures`
 
     @property
     def score(self) -> float:

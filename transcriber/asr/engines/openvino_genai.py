@@ -12,6 +12,7 @@ from transcriber.asr.words import spread
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
+from transcriber.models.devices import runtime_threads
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 
@@ -42,7 +43,10 @@ class OpenVinoWhisper:
         self.languages: frozenset[str] | None = frozenset(token[2:-2] for token in tokens)
         options: dict[str, object] = {}
         if device == "cpu":  # pinned, every worker process would sit on the same first cores
-            options = {"INFERENCE_NUM_THREADS": settings.threads, "ENABLE_CPU_PINNING": False}
+            options = {
+                "INFERENCE_NUM_THREADS": runtime_threads(settings.threads),
+                "ENABLE_CPU_PINNING": False,
+            }
         if settings.compute_type == "float32":
             options["INFERENCE_PRECISION_HINT"] = "f32"
         self.pipeline = openvino_genai.WhisperPipeline(

@@ -1,13 +1,13 @@
 """The engines: which one a model calls for, and loading it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
 from transcriber.asr.engines.base import Engine
-from transcriber.errors import ModelError, OptionError
+from transcriber.errors import ModelError, OptionError, describe
 from transcriber.models import store
 from transcriber.models.catalogue import CATALOGUE, PARAKEET_REPO, EngineName, whisper_sources
 from transcriber.models.devices import Runtime, choose_device
@@ -75,8 +75,8 @@ class Model:
     def _module(self) -> EngineModule:
         try:
             module = import_module(f"transcriber.asr.engines.{ENGINES[self.engine].module}")
-        except ImportError as error:
-            raise ModelError(f"engine={self.engine} is not installed: {error}") from error
+        except (ImportError, OSError) as error:
+            raise ModelError(f"cannot load engine={self.engine}: {describe(error)}") from error
         return cast(EngineModule, module)
 
 
@@ -91,6 +91,13 @@ def choose_model(name: str, settings: Settings, engine: EngineName | None = None
     elif name == "auto":
         name = "small" if device == "cpu" else "turbo"
     return Model(name, engine, _source(name, engine), device, settings)
+
+
+def choose_parakeet(settings: Settings) -> Model:
+    """For when it was not asked for by name, so that the options may be meant for Whisper."""
+    precision = settings.compute_type if settings.compute_type == "float32" else None
+    device = "cpu" if settings.device == "gpu" else settings.device
+    return choose_model("parakeet-v3", replace(settings, compute_type=precision, device=device))
 
 
 def engine_for(model: str) -> EngineName:

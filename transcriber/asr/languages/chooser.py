@@ -64,12 +64,12 @@ class LanguageChooser:
 
     def main_languages(self, recordings: Sequence[Sequence[Clip]]) -> list[str | None]:
         """The language of most of each recording. It is None only without `identify`."""
-        progress.report("naming the language", 0)
-        samples = [_sample(clips) for clips in recordings]
-        together = [clip for sample in samples for clip in sample]
-        readings, found = iter(self._read(together, self._hear(together))), []
-        for clips, sample in zip(recordings, samples, strict=True):
-            found.append(main := self._main([next(readings) for _ in sample]))
+        progress.report(stage := "naming the language", 0)
+        samples = [sample(clips) for clips in recordings]
+        together = [clip for own in samples for clip in own]
+        readings, found = iter(self._read(together, self._hear(together), stage)), []
+        for clips, own in zip(recordings, samples, strict=True):
+            found.append(main := self._main([next(readings) for _ in own]))
             if main and main != OTHER:
                 shared = [main]
                 self._spoken.update((id(clip.recording), shared) for clip in clips)
@@ -112,13 +112,15 @@ class LanguageChooser:
         unheard = dict.fromkeys(PARAKEET_LANGUAGES, _UNHEARD)
         return self.identify(clips) if self.identify else [unheard] * len(clips)
 
-    def _read(self, clips: Sequence[Clip], heard: Sequence[Probabilities]) -> list[_Reading]:
-        results = run_engine(self.parakeet, [(clip, None) for clip in clips], None)
+    def _read(
+        self, clips: Sequence[Clip], heard: Sequence[Probabilities], stage: str | None = None
+    ) -> list[_Reading]:
+        results = run_engine(self.parakeet, [(clip, None) for clip in clips], stage)
         pairs = zip(results, heard, strict=True)
         return [_reading(result, one, self.spoken(result.clip)) for result, one in pairs]
 
 
-def _sample(clips: Sequence[Clip]) -> list[Clip]:
+def sample(clips: Sequence[Clip]) -> list[Clip]:
     """The longest clip of each part of a recording."""
     size = -(-len(clips) // _SAMPLE)
     parts = (clips[first : first + size] for first in range(0, len(clips), size))

@@ -35,7 +35,7 @@ def surest_pairs(log_odds: Floats) -> tuple[Indices, Indices]:
 class Clustering:
     """Agglomerative clustering under the pair model."""
 
-    weights: dict[str, float] = field(default_factory=pair_model.WEIGHTS.copy)
+    weights: dict[str, float] = field(default_factory=pair_model.WEIGHTS["embedding",].copy)
     min_cluster_size: float = 0.01  # a share of the speech, or from 1 up a count of pieces
     evidence_seconds: float = pair_model.EVIDENCE_SECONDS
     separation_cost: float = pair_model.SEPARATION_COST
@@ -56,7 +56,7 @@ class Clustering:
         """For each pair of clusters, that they are one voice. The diagonal is -inf."""
         clusters = pieces.grouped(labels)
         pairs = self.features(clusters, adjacency, labels)
-        log_odds = pairs @ np.array([self.weights[name] for name in pair_model.WEIGHTS], np.float32)
+        log_odds = pairs @ np.array([*self.weights.values()], np.float32)
         if self.min_cluster_size >= 1:
             small = np.bincount(labels) < self.min_cluster_size
         else:
@@ -67,11 +67,12 @@ class Clustering:
         return np.asarray(np.maximum(log_odds, log_odds.T))  # rounding can break the symmetry
 
     def features(self, clusters: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
-        """The pair model's features under these settings."""
+        """The pair model's features, along the last axis in the order of the weights."""
         same, other = adjacency.grouped(labels)
-        return pair_model.features(
+        values = pair_model.features(
             clusters, same, other, self.evidence_seconds, self.separation_cost
         )
+        return np.stack([values[name] for name in self.weights], axis=-1, dtype=np.float32)
 
     def _cluster(self, pieces: Embeddings, adjacency: Adjacency, margin: float) -> Indices:
         """Merge only at log-odds above `margin`."""

@@ -1,15 +1,24 @@
 """The default diarizer: segment, embed each piece once, cluster, assign."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from transcriber.audio import RATE, Samples, StereoCues, decode
-from transcriber.diarization.arrays import Floats
-from transcriber.diarization.diarizer import Diarizer, model_files
+from transcriber import progress
+from transcriber.audio import RATE, Samples, StereoCues
+from transcriber.diarization.arrays import Floats, Indices, unit
+from transcriber.diarization.diarizer import (
+    Diarizer,
+    LoadExtractor,
+    Span,
+    embedding_file,
+    segmentation_file,
+)
 from transcriber.diarization.fast import assign, identify
 from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.cluster import Clustering
 from transcriber.diarization.fast.embed import Embedder
 from transcriber.diarization.fast.embeddings import Embeddings
+from transcriber.diarization.fast.frames import Likeness, with_voices
 from transcriber.diarization.fast.pair_model import weights_for
 from transcriber.diarization.fast.positions import locate
 from transcriber.diarization.fast.quantize import int8_embedder, int8_segmenter
@@ -20,57 +29,79 @@ from transcriber.diarization.fast.segment import (
     speaker_activity,
 )
 from transcriber.diarization.network import Network
-from transcriber.errors import OptionError, RecordingError
-from transcriber.files.voices import VoiceSource, find_voices, longest_spans
-from transcriber.models.devices import choose_device
+from transcriber.errors import RecordingError
+from transcriber.models.devices import blas_limit, choose_device, cores
+from transcriber.models.store import DownloadError
 from transcriber.settings import Settings
 from transcriber.transcript import Diarization, Interval, speaker_counts
+from transcriber.voice_features import VoiceFeatures
 
 _STRIDE = 8.0  # seconds between 10 s windows; shorter strides were slower and no better
+_MOST_THREADS = 8  # each holds a batch's activations, about 60 MB
 
 
 @dataclass(frozen=True)
 class EmbeddedSpeech:
-    """What the two networks found in a recording."""
+    """What the networks found in a recording."""
 
     duration: float
     activity: Floats
     pieces: list[Piece]
     embeddings: Embeddings
+    voices: VoiceFeatures | None = None
 
 
 class FastDiarizer(Diarizer):
-    """pyannote's segmentation and CAM++ embeddings, with our own clustering."""
+    """pyannote's segmentation and our own clustering, on CAM++, Parakeet's features or both."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, load_extractor: LoadExtractor) -> None:
         device = choose_device(
             "cpu" if settings.device == "gpu" else settings.device, "onnxruntime"
         )
-        segmentation, embedding = model_files(settings)
+        self.settings, self.threads = settings, min(cores(settings.threads), _MOST_THREADS)
+        self.notes: list[str] = []
+        embedding, segmentation = self._embedding_file(), segmentation_file(settings)
+        self.extractor = None if embedding else load_extractor()
         if device == "cpu" and settings.compute_type != "float32":
             if settings.segmentation == "fp32":
-                segmentation = int8_segmenter(segmentation)
-            if settings.embedding in (None, "campplus"):  # no other has been measured in int8
-                embedding = int8_embedder(embedding)
+                segmentation = int8_segmenter(segmentation, self.notes)
+            # No other embedding has been measured in int8.
+            if embedding and settings.embedding in (None, "campplus"):
+                embedding = int8_embedder(embedding, self.notes)
         self.segmenter = Network(segmentation, device, SEGMENTER_BATCH)
-        self.embedder = Embedder(embedding, device, settings.threads)
-        self.stride, self.threads = settings.stride or _STRIDE, settings.threads
-        self.clustering = Clustering(
-            weights_for(settings.threshold),
-            settings.min_cluster_size or Clustering.min_cluster_size,
-        )
+        self.embedder = Embedder(embedding, device, self.threads)
         self.people: dict[str, list[identify.Voice]] = {}
-        for source in find_voices(settings.voices) if settings.voices else ():
-            self._enrol(source)
+
+    def _embedding_file(self) -> Path | None:
+        """None if it cannot be fetched and no option depends on it."""
+        settings = self.settings
+        try:
+            return embedding_file(settings)
+        except DownloadError as error:
+            if error.is_passing or settings.embedding or settings.voices:
+                raise
+            self.notes.append(f"Telling voices apart with Parakeet alone: {error}")
+            return None
 
     def analyse(
-        self, samples: Samples, speakers: int | range | None, cues: StereoCues | None = None
+        self,
+        samples: Samples,
+        speakers: int | range | None,
+        cues: StereoCues | None = None,
+        voices: VoiceFeatures | None = None,
     ) -> Diarization:
-        return self.group(self.embed(samples, cues), speakers, samples)
+        extracted = 0.0
+        if self.extractor and not voices:
+            with progress.part(0, extracted := 0.8, "finding voices"):
+                voices = self.extractor(samples)
+        with progress.part(extracted, 1):
+            speech = replace(self.embed(samples, cues), voices=voices)
+        return self.group(speech, speakers, samples)
 
     def embed(self, samples: Samples, cues: StereoCues | None = None) -> EmbeddedSpeech:
         """The steps that run the networks, and take nearly all the time."""
-        activity = speaker_activity(self.segmenter, samples, self.stride, self.threads)
+        stride = self.settings.stride or _STRIDE
+        activity = speaker_activity(self.segmenter, samples, stride, self.threads)
         pieces = cut_pieces(activity, samples)
         embeddings = self.embedder.embed(samples, pieces)
         if cues:
@@ -81,18 +112,31 @@ class FastDiarizer(Diarizer):
         self, speech: EmbeddedSpeech, speakers: int | range | None, samples: Samples | None = None
     ) -> Diarization:
         """The steps after `embed`: cluster, build the timelines and, with `samples`, name."""
-        pieces, embeddings = speech.pieces, speech.embeddings
-        if not embeddings.seconds.any():
+        pieces, embeddings, voices = speech.pieces, speech.embeddings, speech.voices
+        evidence = with_voices(embeddings, voices, pieces) if voices else embeddings
+        if not (evidence.sources and evidence.seconds.any()):
             return Diarization([], [])
-        counts = None if speakers is None else speaker_counts(speakers)
-        labels = self.clustering.labels(embeddings, Adjacency.between(pieces), counts)
+        labels = self._labels(evidence, pieces, speakers)
         dominant = assign.dominant(pieces, labels, speech.activity, speech.duration)
         return Diarization(
             assign.intervals(pieces, labels, speech.duration),
             dominant,
             {} if samples is None else self._names(embeddings.grouped(labels), dominant, samples),
             movable_changes=True,
+            likeness=voices
+            and Likeness(voices, unit(evidence.of("features").grouped(labels).vectors)),
         )
+
+    def _labels(
+        self, evidence: Embeddings, pieces: list[Piece], speakers: int | range | None
+    ) -> Indices:
+        clustering = Clustering(
+            weights_for(evidence.sources, self.settings.threshold),
+            self.settings.min_cluster_size or Clustering.min_cluster_size,
+        )
+        counts = None if speakers is None else speaker_counts(speakers)
+        with blas_limit(1):  # its products are small, and threads would only wait for each other
+            return clustering.labels(evidence, Adjacency.between(pieces), counts)
 
     def _names(
         self, clusters: Embeddings, dominant: list[Interval], samples: Samples
@@ -101,23 +145,15 @@ class FastDiarizer(Diarizer):
         if any(voice.is_narrowband for own in self.people.values() for voice in own):
             for index, voice in enumerate(voices):
                 spans = [(one.start, one.end) for one in dominant if one.cluster == index]
-                excerpt = identify.excerpt([samples], longest_spans(spans))
+                excerpt = identify.excerpt([samples], spans)
                 voices[index] = self._with_filtered(voice.recorded, excerpt)
         return identify.match(voices, self.people)
 
-    def _enrol(self, source: VoiceSource) -> None:
-        try:
-            channels = decode(source.recording).channels
-        except RecordingError as error:
-            raise OptionError(f"voice sample {source.recording}: {error}") from None
-        for name, spans in source.people.items():
-            samples = identify.excerpt(channels, spans)
-            if recorded := self._main_voice(samples):
-                self.people.setdefault(name, []).append(self._with_filtered(recorded, samples))
-            elif spans is None:  # in a meeting, someone may well have said too little
-                raise OptionError(
-                    f"voice sample {source.recording}: under {identify.MIN_SECONDS:g} s of speech"
-                )
+    def enrol(self, name: str, channels: list[Samples], spans: list[Span] | None) -> None:
+        samples = identify.excerpt(channels, spans)
+        if not (recorded := self._main_voice(samples)):
+            raise RecordingError(f"under {identify.MIN_SECONDS:g} s of speech")
+        self.people.setdefault(name, []).append(self._with_filtered(recorded, samples))
 
     def _with_filtered(self, recorded: Embeddings, samples: Samples) -> identify.Voice:
         voice = identify.Voice(recorded)
@@ -130,6 +166,5 @@ class FastDiarizer(Diarizer):
         speech = self.embed(samples)
         if speech.embeddings.seconds.sum() < identify.MIN_SECONDS:
             return None
-        labels = self.clustering.labels(speech.embeddings, Adjacency.between(speech.pieces), None)
-        found = speech.embeddings.grouped(labels)
+        found = speech.embeddings.grouped(self._labels(speech.embeddings, speech.pieces, None))
         return found[found.seconds.argmax(0, keepdims=True)]

@@ -7,15 +7,20 @@ import numpy as np
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
-from transcriber.diarization.arrays import Floats, Indices, unit
+from transcriber.diarization.arrays import Floats, unit
 from transcriber.diarization.fast.embeddings import Embeddings
 from transcriber.diarization.fast.filterbank import BANDS, HAMMING, HOP, POVEY, WINDOW, filterbank
-from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME, FRAME_SECONDS, Piece
+from transcriber.diarization.fast.segment import (
+    FIRST_SAMPLE,
+    FRAME,
+    FRAME_SECONDS,
+    LEAST_FRAMES,
+    Piece,
+)
 from transcriber.diarization.network import Network, require_key
 from transcriber.errors import ModelError
 from transcriber.models.devices import in_parallel
 
-_SHORTEST = round(0.2 / FRAME_SECONDS)  # frames; a shorter piece gets no embedding
 # Input lengths, in filterbank frames. Pieces of one length share a batch. Embedding more than the
 # middle 2 s of a piece did not lower the error.
 _LENGTHS = np.arange(50, 201, 25)
@@ -29,10 +34,16 @@ _MISSING_DECIBELS = (22, 32)  # under the mean energy, between which a band goes
 
 
 class Embedder:
-    """Runs a 3D-Speaker or WeSpeaker model on the middle of each piece."""
+    """Runs a 3D-Speaker or WeSpeaker model on the middle of each piece.
 
-    def __init__(self, path: Path, device: str, threads: int) -> None:
-        self.network, self.threads = Network(path, device, _BATCH), threads
+    Without a model, it gives the pieces' seconds and bandwidths, and vectors of no length.
+    """
+
+    def __init__(self, path: Path | None, device: str, threads: int) -> None:
+        self.network = path and Network(path, device, _BATCH)
+        self.threads, self.size, self.window = threads, 0, POVEY
+        if not (path and self.network):
+            return
         metadata = self.network.metadata
         require_key(path, metadata, "framework")
         if metadata["framework"] not in _WINDOWS:
@@ -45,9 +56,9 @@ class Embedder:
     def embed(self, samples: Samples, pieces: list[Piece]) -> Embeddings:
         by_length = defaultdict(list)
         for index, piece in enumerate(pieces):
-            if (frames := len(_usable_frames(piece))) >= _SHORTEST:
+            if (frames := len(piece.usable_frames)) >= LEAST_FRAMES:
                 by_length[_LENGTHS[np.abs(_LENGTHS - frames * FRAME / HOP).argmin()]].append(index)
-        size = self.network.batch_size
+        size = self.network.batch_size if self.network else _BATCH
         batches = [
             (length, indices[first : first + size])
             for length, indices in by_length.items()
@@ -58,6 +69,7 @@ class Embedder:
             np.zeros((len(pieces), self.size), np.float32),
             np.zeros(len(pieces)),
             np.zeros(len(pieces)),
+            sources={"embedding": slice(None)} if self.network else {},
         )
 
         def run(batch: tuple[int, list[int]]) -> None:
@@ -69,7 +81,8 @@ class Embedder:
                 embeddings.narrowband[index] = _narrowband(energies)
                 alone = pieces[index].alone.sum() * FRAME_SECONDS
                 embeddings.seconds[index] = min(alone, length * HOP / RATE)
-            embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)))
+            if self.network:
+                embeddings.vectors[indices] = unit(np.nan_to_num(self.network(inputs)))
 
         for done, _ in enumerate(in_parallel(run, batches, self.threads)):
             progress.report("finding voices", 0.4 + 0.6 * done / len(batches))
@@ -77,7 +90,7 @@ class Embedder:
 
 
 def _speech(samples: Samples, piece: Piece, length: int) -> Samples:
-    positions = FIRST_SAMPLE + FRAME * _usable_frames(piece)[:, None] + np.arange(FRAME)
+    positions = FIRST_SAMPLE + FRAME * piece.usable_frames[:, None] + np.arange(FRAME)
     wanted = (length - 1) * HOP + WINDOW
     middle = positions.ravel()[max(0, positions.size - wanted) // 2 :][:wanted]
     return normalize(samples.take(middle, mode="clip"))
@@ -93,9 +106,3 @@ def _narrowband(energies: Floats) -> float:
     """The share of the high bands that is empty, as on a telephone or at a low bit rate."""
     decibels = 10 * np.log10(energies.mean() / energies[:, _HIGH_BANDS].mean(axis=0))
     return float(np.interp(decibels, _MISSING_DECIBELS, (0, 1)).mean())
-
-
-def _usable_frames(piece: Piece) -> Indices:
-    """The frames without overlap, or all if those are too few."""
-    frames = np.arange(piece.start, piece.end)
-    return frames[piece.alone] if piece.alone.sum() >= _SHORTEST else frames

@@ -1,6 +1,7 @@
 """Speaker embeddings with the amount of speech behind them, and their similarity."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,13 +20,20 @@ class Embeddings:
     seconds: Floats  # of speech without overlap that went through the network
     narrowband: Floats  # from 0 to 1: the share of the spectrum above 4.5 kHz that is missing
     positions: Positions | None = None  # if the recording is stereo
+    # The columns that come from each source, where `vectors` has several side by side.
+    sources: Mapping[str, slice] = field(default_factory=lambda: {"embedding": slice(None)})
 
     def __len__(self) -> int:
         return len(self.seconds)
 
     def __getitem__(self, rows: Indices | slice) -> Embeddings:
         positions = self.positions and self.positions[rows]
-        return Embeddings(self.vectors[rows], self.seconds[rows], self.narrowband[rows], positions)
+        own = self.vectors[rows], self.seconds[rows], self.narrowband[rows]
+        return Embeddings(*own, positions, self.sources)
+
+    def of(self, source: str) -> Embeddings:
+        vectors = self.vectors[:, self.sources[source]]
+        return replace(self, vectors=vectors, sources={source: slice(None)})
 
     @property
     def reliability(self) -> Floats:
@@ -38,7 +46,8 @@ class Embeddings:
         seconds = np.bincount(rows, self.seconds).astype(float)
         shares = membership(rows, self.seconds / np.maximum(seconds[rows], 1e-9))
         positions = self.positions and self.positions.grouped(shares)
-        return Embeddings(shares @ self.vectors, seconds, shares @ self.narrowband, positions)
+        own = shares @ self.vectors, seconds, shares @ self.narrowband
+        return Embeddings(*own, positions, self.sources)
 
     def separation(self, other: Embeddings) -> Floats | float:
         """How far apart in the room each pair is, from 0 to 1. In mono it is 0."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from transcriber.audio import RATE, Samples
+from transcriber.diarization.diarizer import Span
 from transcriber.diarization.fast.embeddings import Embeddings
-from transcriber.files.voices import Span
 
 # The least similarity for a name. A wrong name is worse than none, so it is above the highest that
 # two different people reached, among 25 voices of the tuning half in five channels.
@@ -15,6 +15,7 @@ _NARROWBAND_SIMILARITY = 0.2  # that any two voices gain if both lack the high b
 _MIN_ACROSS_BANDS = 0.6  # between a call and wideband speech; one pair of those voices passes it
 _MARGIN = 0.1  # of similarity, over the next person and over the next cluster
 MIN_SECONDS = 2.0  # of speech in a sample or a cluster; less embeds too badly
+_MOST_SECONDS = 60.0  # of one person, from one recording
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Voice:
 
 
 def excerpt(channels: list[Samples], spans: list[Span] | None) -> Samples:
-    """The spans joined, each from the channel that is loudest in it. None is all, mixed."""
+    """The longest spans joined, each from the channel that is loudest in it. None is all, mixed."""
     if spans is None:
         return np.asarray(sum(channel.astype(np.float32) for channel in channels))
     parts = [
@@ -38,9 +39,19 @@ def excerpt(channels: list[Samples], spans: list[Span] | None) -> Samples:
             (channel[round(start * RATE) : round(end * RATE)] for channel in channels),
             key=lambda part: float(np.abs(part).sum(dtype=np.float32)),
         )
-        for start, end in spans
+        for start, end in _longest(spans)
     ]
     return np.concatenate([np.zeros(0), *parts]).astype(np.float32)
+
+
+def _longest(spans: list[Span]) -> list[Span]:
+    """Up to the most that is needed of one voice, in order of time."""
+    chosen, left = [], _MOST_SECONDS
+    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+        if left > 0:
+            chosen.append((start, min(end, start + left)))
+            left -= end - start
+    return sorted(chosen)
 
 
 def telephone_band(samples: Samples) -> Samples:

@@ -1,21 +1,45 @@
-"""The log-odds that two clusters are one voice: a logistic regression on six features."""
+"""The log-odds that two clusters are one voice: a logistic regression for each kind of evidence."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from transcriber.diarization.arrays import Floats
 from transcriber.diarization.fast.embeddings import Embeddings
 
-# Fitted by `python -m benchmarks fit`, on the tuning half of the generated conversations. With
-# its own weights, any EVIDENCE_SECONDS from 2 to 8 does as well.
+# Fitted by `doit bench fit`, on the tuning half. With its own weights, any EVIDENCE_SECONDS from
+# 2 to 8 does as well.
 EVIDENCE_SECONDS = 4.0  # of the smaller cluster, at which its embedding gets half its full weight
-WEIGHTS = {  # log-odds for each unit of the feature
-    "similarity": 44.8,
-    "long": -26.5,
-    "short": 3.7,
-    "narrowband": -8.7,
-    "same_speaker": 3.0,
-    "other_speaker": -1.5,
+WEIGHTS: dict[tuple[str, ...], dict[str, float]] = {  # log-odds for each unit of the feature
+    ("embedding",): {
+        "embedding": 37.6,
+        "long": -21.4,
+        "short": 2.9,
+        "narrowband": -7.5,
+        "same_speaker": 2.3,
+        "other_speaker": -1.3,
+    },
+    ("features",): {
+        "features": 25.4,
+        "long": -15.8,
+        "short": 3.0,
+        "narrowband": 0.6,
+        "same_speaker": -0.6,
+        "other_speaker": -3.6,
+    },
+    ("embedding", "features"): {
+        "embedding": 31.6,
+        "features": 2.9,
+        "close_features": 11.1,
+        "long": -20.2,
+        "short": 2.9,
+        "narrowband": -6.4,
+        "same_speaker": 1.0,
+        "other_speaker": -0.7,
+    },
 }
+# Voice features this alike are seldom of two people, even where the embeddings differ.
+_CLOSE = 0.7
 # Similarity that two clusters lose by coming from different places. It is the most, on the tuning
 # half, that split nobody who moved; more tells more alike voices apart.
 SEPARATION_COST = 0.075
@@ -27,28 +51,30 @@ def features(
     other: Floats,
     evidence_seconds: float,
     separation_cost: float,
-) -> Floats:
-    """The features of every pair, along the last axis in the order of `WEIGHTS`.
+) -> dict[str, Floats]:
+    """The features of every pair.
 
     The embeddings count in proportion to `evidence`. With little speech, the decision rests on
     the prior and on the segmenter instead: `same` and `other` are the pair's summed adjacency.
     """
     smaller = np.minimum.outer(clusters.seconds, clusters.seconds)
     evidence, adjacent = smaller / (smaller + evidence_seconds), same + other + 1
-    similarity = clusters.similarity(clusters) - separation_cost * clusters.separation(clusters)
-    values = {
-        "similarity": evidence * similarity,
+    apart = separation_cost * clusters.separation(clusters)
+    alike = {name: (own := clusters.of(name)).similarity(own) - apart for name in clusters.sources}
+    return {
+        **{name: evidence * similarity for name, similarity in alike.items()},
+        "close_features": evidence * np.maximum(0, alike.get("features", 0) - _CLOSE),
         "long": evidence,
         "short": 1 - evidence,
         "narrowband": evidence * np.minimum.outer(clusters.narrowband, clusters.narrowband),
         "same_speaker": (1 - evidence) * same / adjacent,
         "other_speaker": other / adjacent,
     }
-    return np.stack([values[name] for name in WEIGHTS], axis=-1, dtype=np.float32)
 
 
-def weights_for(threshold: float | None) -> dict[str, float]:
-    """The weights, moved so that two long clusters separate at the cosine distance `threshold`."""
+def weights_for(sources: Iterable[str], threshold: float | None = None) -> dict[str, float]:
+    """With `threshold`, two long clusters separate at that cosine distance of the first source."""
+    first, *others = sources
     if threshold is None:
-        return WEIGHTS
-    return WEIGHTS | {"long": -WEIGHTS["similarity"] * (1 - threshold)}
+        return WEIGHTS[first, *others]
+    return WEIGHTS[first,] | {"long": -WEIGHTS[first,][first] * (1 - threshold)}

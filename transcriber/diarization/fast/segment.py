@@ -12,13 +12,14 @@ from scipy.ndimage import uniform_filter1d
 from transcriber import progress
 from transcriber.audio import RATE, Samples, normalize
 from transcriber.audio.samples import runs
-from transcriber.diarization.arrays import Floats, Mask
+from transcriber.diarization.arrays import Floats, Indices, Mask
 from transcriber.diarization.network import Network
 from transcriber.models.devices import in_parallel
 
 FRAME = 270  # samples between the segmenter's outputs
 FRAME_SECONDS = FRAME / RATE
 FIRST_SAMPLE = (991 - FRAME) // 2  # an output is centred in a field of 991 samples
+LEAST_FRAMES = round(0.2 / FRAME_SECONDS)  # a shorter piece gets no embedding
 # Windows in a batch on a CPU. The int8 LSTM scales a batch as a whole, so a size that followed the
 # number of cores would change the result.
 SEGMENTER_BATCH = 2
@@ -46,6 +47,12 @@ class Piece:
     start: int
     end: int
     alone: Mask  # the frames in which nobody else speaks
+
+    @property
+    def usable_frames(self) -> Indices:
+        """The frames without overlap, or all if those are too few."""
+        frames = np.arange(self.start, self.end)
+        return frames[self.alone] if self.alone.sum() >= LEAST_FRAMES else frames
 
 
 def speaker_activity(network: Network, samples: Samples, stride: float, threads: int) -> Floats:

@@ -51,7 +51,8 @@ class Decoder:
                 self.bias.best(row, penalties[clip], BEAM, WIDTH)
                 for row, (clip, _) in zip(scores, rows, strict=True)
             )
-            steps = map(Step, scores, candidates, self._likely_durations(durations), states)
+            likely = self._likely_durations(durations)
+            steps = map(Step, scores, candidates, likely, states, strict=True)
             for clip, own in waiting.items():
                 searches[clip].advance(own, list(islice(steps, len(own))))
         return [search.best() for search in searches]

@@ -1,6 +1,7 @@
 """Run Parakeet's encoder network, on one core for each call."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from transcriber.asr.engines.parakeet.convert import SUBSAMPLING
 from transcriber.asr.engines.parakeet.features import HOP, LogMel
 from transcriber.asr.engines.parakeet.stages import stages
 from transcriber.audio import RATE, Samples
-from transcriber.models.devices import in_parallel, onnx_options, onnx_providers, onnx_session
+from transcriber.models import background, store
+from transcriber.models.devices import onnx_session
 from transcriber.models.graph import Array
 
 _BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
@@ -32,12 +34,15 @@ class Encoder:
     def __init__(
         self, folder: Path, device: str, lanes: int, threads: int, voices_only: bool = False
     ) -> None:
+        def load(graph: bytes) -> Any:
+            with store.loading(folder):
+                return onnx_session(graph, device, threads, folder)
+
         self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
-        self.features = LogMel(self.subsampling.get_inputs()[0].shape[1])
         graphs = stages(folder / "encoder.onnx")[: 1 if voices_only else None]
-        self.stages: list[Any] = list(
-            in_parallel(lambda graph: _session(graph, device, threads, folder), graphs, lanes)
-        )
+        with background.loading(lanes):
+            self.stages = [background.start(partial(load, graph)) for graph in graphs]
+            self.features = LogMel(self.subsampling.get_inputs()[0].shape[1])
 
     def __call__(self, clips: Sequence[Samples]) -> list[Encoding]:
         """One pass for all the clips; see `packs`."""
@@ -52,9 +57,9 @@ class Encoder:
             "kept": (spread[:, None] >= 0).astype(np.float32),
             "places": places,
         }
-        rows, *layers = self.stages[0].run(None, {"rows": rows, **apart})
+        rows, *layers = self.stages[0].result().run(None, {"rows": rows, **apart})
         for stage in self.stages[1:]:
-            (rows,) = stage.run(None, {"rows": rows, **apart})
+            (rows,) = stage.result().run(None, {"rows": rows, **apart})
         voices = np.hstack(layers)
         return [Encoding(rows[owners == i], voices[owners == i]) for i in range(len(clips))]
 
@@ -66,17 +71,6 @@ class Encoder:
             block = features[start - context : start + _BLOCK]
             rows.append(self.subsampling.run(None, {"features": block})[0][bool(context) :])
         return np.concatenate(rows)
-
-
-def _session(graph: bytes, device: str, threads: int, folder: Path) -> Any:
-    from onnxruntime import InferenceSession
-
-    options = onnx_options(threads)
-    options.enable_mem_pattern = False
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    key = "session.model_external_initializers_file_folder_path"
-    options.add_session_config_entry(key, str(folder))
-    return InferenceSession(graph, options, onnx_providers(device))
 
 
 def packs(clips: dict[int, Samples]) -> list[list[int]]:

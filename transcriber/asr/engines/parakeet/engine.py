@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from transcriber import progress
@@ -18,10 +19,11 @@ from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.search import Token
 from transcriber.asr.engines.parakeet.spelling import spelt
+from transcriber.asr.engines.parakeet.voices import project
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
-from transcriber.models.catalogue import PARAKEET_LANGUAGES
+from transcriber.models.catalogue import PARAKEET_LANGUAGES, PARAKEET_REPO
 from transcriber.models.devices import cores, in_parallel, onnx_session
 from transcriber.settings import Settings
 from transcriber.transcript import Word
@@ -50,7 +52,7 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> Parakeet:
-    return Parakeet(folder, device, settings)
+    return Parakeet(folder, device, settings, has_voices=source == PARAKEET_REPO)
 
 
 class Parakeet:
@@ -61,7 +63,8 @@ class Parakeet:
     clip_seconds = 16.0  # shorter clips cut more sentences in two; longer ones skip more
     batch_size = 96  # the lanes wait for each other only at a batch's end
 
-    def __init__(self, folder: Path, device: str, settings: Settings) -> None:
+    def __init__(self, folder: Path, device: str, settings: Settings, has_voices: bool) -> None:
+        self.has_voices = has_voices  # the projection fits one set of weights
         # A clip for each core is a third quicker than all cores on one clip.
         self.lanes = min(cores(settings.threads), _MOST_LANES)
         self.encoder = Encoder(folder, device, self.lanes, cores(settings.threads) - self.lanes + 1)
@@ -90,8 +93,9 @@ class Parakeet:
             nonlocal waiting, unfinished
             if pack[0] not in encoded:
                 for index, one in zip(pack, self.encoder([clips[i] for i in pack]), strict=True):
-                    known[keys[index]] = one = one._replace(voices=one.voices[:, :0])
-                    self._recent.append((keys[index], one))
+                    voices = project(one.voices) if self.has_voices else np.zeros(0)
+                    known[keys[index]] = Encoding(one.frames, voices)
+                    self._recent.append((keys[index], known[keys[index]]))
             with lock:
                 ready, unfinished = waiting + pack, unfinished - 1
                 is_due = len(ready) >= _DECODED_TOGETHER or unfinished < 2 * self.lanes
@@ -99,10 +103,9 @@ class Parakeet:
             encodings, codes = [known[keys[i]] for i in ready], [languages[i] for i in ready]
             results.update(zip(ready, self._decode(encodings, codes, use_vocabulary), strict=True))
 
-        done, total = 0, max(1, sum(map(len, clips)))
-        for pack, _ in zip(tasks, in_parallel(run, tasks, self.lanes), strict=True):
-            done += sum(len(clips[index]) for index in pack)
-            progress.report("recognising", done / total)
+        done = np.cumsum([1 + sum(len(clips[i]) for i in p if i not in encoded) for p in tasks])
+        for work, _ in zip(done, in_parallel(run, tasks, self.lanes), strict=True):
+            progress.report("recognising", float(work / done[-1]))
         return [results[index] for index in range(len(clips))]
 
     def _decode(
@@ -114,12 +117,13 @@ class Parakeet:
         for tokens, clip, language in zip(decoded, clips, languages, strict=True):
             if language == "el":
                 tokens = with_final_sigmas(decoder, tokens, clip.frames)
-            results.append(_result(tokens, language))
+            voices = clip.voices if self.has_voices else None
+            results.append(EngineResult(_words(tokens), language, voices=voices))
         return results
 
 
-def _result(tokens: list[Token], language: str | None) -> EngineResult:
-    words = [
+def _words(tokens: list[Token]) -> list[Word]:
+    return [
         Word(
             text,
             token.start * _FRAME_SECONDS,
@@ -129,4 +133,3 @@ def _result(tokens: list[Token], language: str | None) -> EngineResult:
         for token, text in zip(tokens, spelt([token.text for token in tokens]), strict=True)
         if text
     ]
-    return EngineResult(words, language)

@@ -1,7 +1,6 @@
 """NeMo's log-mel features: 25 ms windows every 10 ms, each band normalized over the clip."""
 
 import numpy as np
-from faster_whisper.feature_extractor import FeatureExtractor
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -18,6 +17,8 @@ class LogMel:
     """Samples -> frames by bands."""
 
     def __init__(self, bands: int) -> None:
+        from faster_whisper.feature_extractor import FeatureExtractor  # slow to import
+
         # NeMo and Whisper both use librosa's Slaney filters.
         self.filters = FeatureExtractor.get_mel_filters(RATE, _FFT, bands).T.astype(np.float32)
 

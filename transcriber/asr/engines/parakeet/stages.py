@@ -15,16 +15,14 @@ from transcriber.models.graph import load_graph
 VOICE_LAYERS = (4, 6)  # counted from 1; from the eighth on, the voice is lost
 _STAGE_LAYERS = 6
 _NORMS = 5  # in a layer; the last gives its output
+_input = helper.make_tensor_value_info
 _INPUTS = [
-    helper.make_tensor_value_info(name, kind, shape)
-    for name, kind, shape in (
-        ("rows", TensorProto.FLOAT, ["time", None]),
-        ("mask", TensorProto.FLOAT, ["time", "time"]),  # added to the scores of attention
-        # A convolution gets the rows with gaps between the clips.
-        ("spread", TensorProto.INT64, ["gapped"]),  # the row for each place
-        ("kept", TensorProto.FLOAT, ["gapped", 1]),  # 0 in a gap
-        ("places", TensorProto.INT64, ["time"]),  # the place of each row
-    )
+    _input("rows", TensorProto.FLOAT, ["time", None]),
+    _input("mask", TensorProto.FLOAT, ["time", "time"]),  # added to the scores of attention
+    # A convolution gets the rows with gaps between the clips.
+    _input("spread", TensorProto.INT64, ["gapped"]),  # the row for each place
+    _input("kept", TensorProto.FLOAT, ["gapped", 1]),  # 0 in a gap
+    _input("places", TensorProto.INT64, ["time"]),  # the place of each row
 ]
 
 

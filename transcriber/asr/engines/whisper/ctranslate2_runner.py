@@ -10,6 +10,7 @@ import numpy as np
 
 from transcriber.asr.engines.whisper.runner import MAX_TOKENS, Decoded, Probes
 from transcriber.asr.engines.whisper.weights import read_weights, usable_heads
+from transcriber.models.devices import runtime_threads
 from transcriber.models.graph import Array
 from transcriber.settings import Settings
 
@@ -28,7 +29,7 @@ class CTranslate2Runner:
             files=_corrected_files(folder),
             device=device,
             compute_type=settings.compute_type or ("int8" if device == "cpu" else "auto"),
-            intra_threads=settings.threads,
+            intra_threads=runtime_threads(settings.threads),
         )
         self.tokenizer, self.suppressed = tokenizer, suppressed
         self.mel_bands: int = self.model.n_mels

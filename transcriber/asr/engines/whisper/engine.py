@@ -109,7 +109,7 @@ class Whisper:
             detected = zip(languages, guesses, self._detect(frames), strict=True)
             guesses = [given if language else found for language, given, found in detected]
         prompts = [self.context * use_vocabulary + self._prompt(code) for code, _ in guesses]
-        return list(map(self._result, self.runner.decode(prompts, frames), guesses))
+        return list(map(self._result, self.runner.decode(prompts, frames), guesses, strict=True))
 
     def identify(self, clips: Sequence[Samples]) -> list[dict[str, float]]:
         """Each language's probability in up to `batch_size` clips. Short clips cost less."""

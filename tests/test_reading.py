@@ -1,0 +1,60 @@
+import pytest
+from helpers import wait_for
+
+from transcriber import reading
+from transcriber.errors import RecordingError
+from transcriber.settings import keyword_settings
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The name of each file that has been decoded."""
+    names, decode = [], reading.decode
+
+    def noting(path, split_channels):
+        audio = decode(path, split_channels)
+        names.append(path.name)
+        return audio
+
+    monkeypatch.setattr(reading, "decode", noting)
+    return names
+
+
+def reader_of(path, decoded):
+    reader = reading.Reader(keyword_settings({"threads": 2}))
+    reader.read_ahead([path])
+    wait_for(lambda: decoded)
+    return reader
+
+
+def test_a_recording_that_was_read_ahead_is_not_read_again(folder, decoded):
+    path = folder.record("a.wav", ("anna", 2))
+    assert reader_of(path, decoded).read(path).duration > 1
+    assert decoded == ["a.wav"]
+
+
+def test_what_was_read_ahead_is_dropped_if_the_file_changes(folder, decoded):
+    reader = reader_of(path := folder.record("a.wav", ("anna", 2)), decoded)
+    folder.record("a.wav", ("anna", 2), 20)
+    assert reader.read(path).duration > 20
+
+
+def test_a_bad_file_fails_only_in_its_turn(tmp_path):
+    (path := tmp_path / "a.wav").write_text("no audio")
+    (reader := reading.Reader(keyword_settings({"threads": 2}))).read_ahead([path])
+    with pytest.raises(RecordingError):
+        reader.read(path)
+
+
+def test_the_command_reads_the_next_recording_while_one_is_in_work(folder, monkeypatch):
+    ahead, read_ahead = [], reading.Reader.read_ahead
+
+    def noting(reader, sources):
+        ahead.append([source.name for source in sources])
+        read_ahead(reader, sources)
+
+    monkeypatch.setattr(reading.Reader, "read_ahead", noting)
+    for name in ("a.wav", "b.wav"):
+        folder.record(name, ("anna", 2), 130)
+    assert folder.transcribe()[0] == 0
+    assert ahead == [["a.wav"], ["b.wav"], []]
