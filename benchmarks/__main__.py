@@ -16,6 +16,7 @@ from benchmarks import (
     talk,
     token_frequencies,
     vocabulary,
+    voice_projection,
     words,
 )
 from benchmarks.bench import RESULTS, Bench
@@ -27,19 +28,30 @@ PARTS = {
             speakers.diarization,
             speakers.sherpa,
             speakers.ablation,
-            *(hard.hard, hard.corpus, hard.stability, fit.fit),
+            *(
+                hard.hard,
+                hard.meetings,
+                hard.stereo,
+                hard.corpus,
+                hard.stability,
+                fit.fit,
+                fit.separation,
+            ),
             speakers.names,
         ),
         *(words.accuracy, words.robustness, words.channels, vocabulary.vocabulary),
         *(talk.talk, talk.languages, talk.precision),
         *(corrections.corrections, corrections.renamed),
         *(quiet.quiet, quiet.gaps),
-        *(speed.parakeet, speed.whisper, speed.job, speed.batch, speed.rerun),
+        *(speed.parakeet, speed.whisper, speed.job, speed.lengths, speed.batch, speed.rerun),
         *(scale.hours, scale.formats, scale.features, scale.cluster),
     )
 }
-# It rewrites a file of the product, so it runs only when it is named.
-NAMED_ONLY = {"token_frequencies": token_frequencies.token_frequencies}
+# These rewrite a file of the product, so they run only when they are named.
+NAMED_ONLY = {
+    part.__name__: part
+    for part in (token_frequencies.token_frequencies, voice_projection.voice_projection)
+}
 
 
 def main() -> None:

@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 import soundfile
@@ -25,6 +27,7 @@ from transcriber.settings import keyword_settings
 
 RESULTS = Path("bench-results")
 THREADS = cores()
+REPEATS = int(os.environ.get("TRANSCRIBER_BENCH_REPEATS", "3"))
 TRANSCRIBE = str(Path(sys.executable).with_name("transcribe"))
 DOIT = str(Path(sys.executable).with_name("doit"))
 
@@ -33,20 +36,21 @@ DOIT = str(Path(sys.executable).with_name("doit"))
 class Cost:
     seconds: float
     megabytes: float  # the peak of the process and its children together
+    idle: float  # the mean number of cores that had no work
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best of `repeats`."""
+    """The median of `repeats`."""
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
-    return min(times)
+    return median(times)
 
 
 def process(*command: object, **options: Any) -> Cost:
-    started, peak = time.perf_counter(), 0
+    started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
     child = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, **options)
     while True:
         with suppress(psutil.Error):
@@ -55,7 +59,15 @@ def process(*command: object, **options: Any) -> Cost:
         with suppress(psutil.TimeoutExpired):
             if status := child.wait(0.1):
                 raise SystemExit(f"{command[0]} ended with status {status}")
-            return Cost(time.perf_counter() - started, peak / 1e6)
+            seconds = time.perf_counter() - started
+            return Cost(seconds, peak / 1e6, THREADS - (sum(os.times()[2:4]) - used) / seconds)
+
+
+def median_costs(systems: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
+    """The systems take turns, so that a change in the machine's speed meets them all."""
+    rounds = [[run() for run in systems.values()] for _ in range(REPEATS)]
+    runs = (sorted(own, key=lambda cost: cost.seconds) for own in zip(*rounds, strict=True))
+    return {name: own[len(own) // 2] for name, own in zip(systems, runs, strict=True)}
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -101,6 +113,21 @@ class Bench:
     @cached_property
     def five_minutes(self) -> Path:
         return self.save("five.wav", load_audio(self.recording("sim_7_clean"))[: 300 * RATE])
+
+    def aac(self, name: str, samples: Samples) -> Path:
+        """As a phone or a meeting program stores it."""
+        wav = self.save(f"{name}.wav", samples)
+        options = "-ar", "48000", "-c:a", "aac", "-aac_coder", "fast", "-b:a", "64k"
+        process("ffmpeg", "-v", "error", "-y", "-i", wav, *options, wav.with_suffix(".m4a"))
+        return wav.with_suffix(".m4a")
+
+    @contextmanager
+    def avx2_only(self) -> Iterator[None]:
+        """Processes that start inside run the code of an AVX2 laptop. It needs Linux and gcc."""
+        library, source = self.scratch / "avx2_mask.so", Path(__file__).with_name("avx2_mask.c")
+        process("gcc", "-O2", "-shared", "-fPIC", "-o", library, source)
+        with patch.dict(os.environ, LD_PRELOAD=str(library)):
+            yield
 
     def peer(
         self, name: str, paths: Sequence[Path], models: Mapping[str, Path] = {}

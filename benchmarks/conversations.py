@@ -46,8 +46,8 @@ def stereo_conversations(corpus: Path, half: Half) -> dict[str, list[Path]]:
 
 
 def _files(corpus: Path, half: Half, kinds: Sequence[str], count: int) -> list[Path]:
-    (folder := cache.FOLDER / half).mkdir(parents=True, exist_ok=True)
-    paths = []
+    code = (Path(__file__).with_stem(name) for name in ("conversations", "conditions", "voices"))
+    folder, paths = cache.folder(half, code), []
     for number, kind in product(range(count), kinds):
         paths.append(folder / f"{kind}_{number}.wav")
         if not paths[-1].exists():
@@ -58,7 +58,16 @@ def _files(corpus: Path, half: Half, kinds: Sequence[str], count: int) -> list[P
 def generate(corpus: Path, half: Half, kind: str, number: int, path: Path) -> None:
     """Write conversation `number` of a kind to `path`, and its labels to an RTTM beside it."""
     rng = np.random.default_rng(crc32(f"{half} {kind} {number}".encode()))
-    samples, spans = _Conversation(groups(corpus, half), kind, rng).mix()
+    _write(path, *_Conversation(groups(corpus, half), kind, rng).mix())
+
+
+def mix_all(path: Path, voices: Group, channel: Condition, rng: np.random.Generator) -> None:
+    """Like `generate`, for a conversation in which each voice says all of its utterances."""
+    conversation = _Conversation([voices] * 3, "plain", rng)
+    _write(path, *conversation.mix(dict.fromkeys(voices, np.inf), channel))
+
+
+def _write(path: Path, samples: Samples, spans: list[tuple[int, int, str]]) -> None:
     path.with_suffix(".rttm").write_text(
         "".join(
             f"SPEAKER {path.stem} 1 {start / RATE:.3f} {(end - start) / RATE:.3f} "
@@ -86,8 +95,10 @@ class _Conversation:
         english = alike[0] | alike[1] | alike[2]
         self.voices = alike[rng.integers(len(alike))] if one_group else english
 
-    def mix(self) -> tuple[Samples, list[tuple[int, int, str]]]:
-        cast = self._cast()
+    def mix(
+        self, cast: dict[str, float] | None = None, channel: Condition | None = None
+    ) -> tuple[Samples, list[tuple[int, int, str]]]:
+        cast = cast or self._cast()
         turns = self._take_turns({name: self._speech(name, cast[name]) for name in cast})
         if self.kind in CHANGES:
             turns = self._change(turns, next(iter(cast)))
@@ -102,7 +113,7 @@ class _Conversation:
         ]
         if self.kind in STEREO_KINDS:
             return self._stereo(parts, list(cast)), spans
-        mixed = self._channel()(_sum([(at, part) for at, _, part in parts]), self.rng)
+        mixed = (channel or self._channel())(_sum([(at, part) for at, _, part in parts]), self.rng)
         return STORED[self.kind](mixed, self.rng) if self.kind in STORED else mixed, spans
 
     def _stereo(self, parts: list[tuple[int, str, Samples]], cast: list[str]) -> Samples:

@@ -16,17 +16,23 @@ from benchmarks import results
 from benchmarks.bench import Bench, table
 from benchmarks.conversations import conversations, stereo_conversations
 from benchmarks.scoring import reference_spans
-from benchmarks.speaker_scores import right_counts
+from benchmarks.speaker_scores import right_counts, talk_half
 from transcriber.diarization.arrays import Floats, Indices, membership
-from transcriber.diarization.fast import pair_model
 from transcriber.diarization.fast.adjacency import Adjacency
 from transcriber.diarization.fast.cluster import Clustering, surest_pairs
 from transcriber.diarization.fast.diarizer import EmbeddedSpeech
 from transcriber.diarization.fast.embeddings import Embeddings
+from transcriber.diarization.fast.frames import with_voices
 from transcriber.diarization.fast.segment import FIRST_SAMPLE, FRAME
 from transcriber.transcript import RATE
 
-_START = dict.fromkeys(pair_model.WEIGHTS, 0.0) | {"similarity": 30, "long": -18, "short": 2}
+_SHARED = {"long": -18.0, "short": 2, "narrowband": 0, "same_speaker": 0, "other_speaker": 0}
+_STARTS: dict[str, dict[str, float]] = {  # the first weights for each kind of evidence
+    "CAM++": {"embedding": 30} | _SHARED,
+    "Parakeet": {"features": 28} | _SHARED,
+    "both": {"embedding": 25, "features": 8, "close_features": 0} | _SHARED,
+}
+_REAL_WEIGHT = 6  # of a pair from a real recording, as there are few
 SCORES = ["Confusion %", "Too few", "Too many"]
 _ROUNDS = 3
 _RIDGE = 0.005
@@ -37,7 +43,9 @@ class Example:
     """One conversation's pieces, with the seconds that each person has in each."""
 
     def __init__(self, recording: Path, speech: EmbeddedSpeech) -> None:
-        self.embeddings, self.adjacency = speech.embeddings, Adjacency.between(speech.pieces)
+        own, voices = speech.embeddings, speech.voices
+        self.embeddings = with_voices(own, voices, speech.pieces) if voices else own
+        self.adjacency, self.is_real = Adjacency.between(speech.pieces), recording.suffix != ".wav"
         self.counts = right_counts(recording)
         spans = reference_spans(recording)
         names = sorted({name for _, _, name in spans})
@@ -50,7 +58,7 @@ class Example:
 
 def examples(recordings: Sequence[Path], stereo: bool = False) -> list[Example]:
     """See `results.embedded`."""
-    return list(map(Example, recordings, results.embedded(recordings, stereo)))
+    return list(map(Example, recordings, results.embedded(recordings, stereo), strict=True))
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class _Recorder(Clustering):
     """Keeps the pairs that it merges, and each final cluster's best rejected partner."""
 
     truth: dict[bytes, Floats] = field(default_factory=dict)  # by a piece's embedding
+    weight: float = 1
     pairs: list[tuple[Floats, Floats, Floats]] = field(default_factory=list)
 
     def log_odds(self, pieces: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
@@ -71,12 +80,12 @@ class _Recorder(Clustering):
         people = (membership(labels, np.ones(len(labels))) @ truth).argmax(axis=1)
         features = self.features(clusters, adjacency, labels)
         seconds = np.minimum(clusters.seconds[first], clusters.seconds[second])
-        self.pairs.append((features[first, second], people[first] == people[second], seconds))
+        costs = self.weight * np.sqrt(np.minimum(seconds, _COST_SECONDS))
+        self.pairs.append((features[first, second], people[first] == people[second], costs))
         return log_odds
 
 
-def _regress(features: Floats, same: Floats, seconds: Floats) -> dict[str, float]:
-    costs = np.sqrt(np.minimum(seconds, _COST_SECONDS))
+def _regress(features: Floats, same: Floats, costs: Floats) -> list[float]:
     signed, costs = features * np.where(same, 1.0, -1.0)[:, None], costs / costs.mean()
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -85,18 +94,21 @@ def _regress(features: Floats, same: Floats, seconds: Floats) -> dict[str, float
         return float(_RIDGE * weights @ weights - costs @ log_expit(margins)), gradient
 
     weights = minimize(loss, np.zeros(features.shape[1]), jac=True).x
-    return dict(zip(pair_model.WEIGHTS, weights.round(1).tolist(), strict=True))
+    return list(weights.round(1).tolist())
 
 
-def fitted(examples: Sequence[Example], evidence_seconds: float) -> Clustering:
-    recorder = _Recorder(_START, evidence_seconds=evidence_seconds)
-    for _ in range(_ROUNDS):
+def fitted(examples: Sequence[Example], start: dict[str, float]) -> Clustering:
+    """The pairs of every round but the first are kept, which steadies the weights."""
+    recorder = _Recorder(start)
+    for number in range(_ROUNDS):
         for one in examples:
             truth = dict(zip(map(bytes, one.embeddings.vectors), one.truth, strict=True))
-            replace(recorder, truth=truth).labels(one.embeddings, one.adjacency, None)
+            own = replace(recorder, truth=truth, weight=_REAL_WEIGHT if one.is_real else 1)
+            own.labels(one.embeddings, one.adjacency, None)
         weights = _regress(*map(np.concatenate, zip(*recorder.pairs, strict=True)))
-        recorder = replace(recorder, weights=weights, pairs=[])
-    return Clustering(recorder.weights, evidence_seconds=evidence_seconds)
+        pairs = recorder.pairs if number else []
+        recorder = _Recorder(dict(zip(start, weights, strict=True)), pairs=pairs)
+    return Clustering(recorder.weights)
 
 
 def score(clustering: Clustering, examples: Sequence[Example]) -> tuple[float, int, int]:
@@ -112,18 +124,23 @@ def score(clustering: Clustering, examples: Sequence[Example]) -> tuple[float, i
 
 
 def fit(bench: Bench) -> None:
-    mono = examples(conversations(bench.corpus, "tuning"))
-    rows = []
-    for seconds in (2, 4, 8):
-        clustering = fitted(mono, seconds)
-        rows.append([seconds, *clustering.weights.values(), *score(clustering, mono)])
-    table("Fitted pair models", ["Evidence seconds", *pair_model.WEIGHTS, *SCORES], rows)
-    rows = []
-    for shift in (-0.06, -0.03, 0, 0.03, 0.06):
-        weights = pair_model.WEIGHTS.copy()
-        weights["long"] -= shift * weights["similarity"]
-        rows.append([-weights["long"] / weights["similarity"], *score(Clustering(weights), mono)])
-    table("The product's model, with its threshold moved", ["Similarity", *SCORES], rows)
+    """On the generated tuning half, the real conversations, and the tuning half of the talk."""
+    talk = [p for p in talk_half(bench.corpus, "tuning") if not p.with_suffix(".speakers").exists()]
+    real = [path for path in bench.recordings if not path.name.startswith("sim")]
+    paths = [*conversations(bench.corpus, "tuning"), *real, *talk]
+    kinds = results.by_evidence(results.embedded(paths), results.voices(paths))
+    for kind, start in _STARTS.items():
+        own = list(map(Example, paths, kinds[kind], strict=True))
+        weights, rows = fitted(own, start).weights, []
+        table(f"The pair model for {kind}", [*weights], [[f"{w:.1f}" for w in weights.values()]])
+        for shift in (-1.5, 0, 1.5):
+            moved = Clustering(weights | {"long": weights["long"] + shift})
+            parts = ([one for one in own if one.is_real == is_real] for is_real in (False, True))
+            rows.append([shift, *(cell for part in parts for cell in score(moved, part))])
+        table("With its threshold moved: generated, then real", ["Log-odds", *SCORES * 2], rows)
+
+
+def separation(bench: Bench) -> None:
     by_cost = [
         [kind, cost, *score(Clustering(separation_cost=cost), stereo)]
         for kind, paths in stereo_conversations(bench.corpus, "tuning").items()

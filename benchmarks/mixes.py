@@ -1,24 +1,21 @@
-"""New conversations, mixed from the corpus's single utterances by its own simulator."""
+"""New conversations, mixed from the corpus's single utterances."""
 
-import runpy
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from benchmarks import conditions
+from benchmarks.conversations import mix_all
+from benchmarks.voices import detect_speech
 from transcriber.audio import Samples, load_audio
 
 Utterance = tuple[Samples, str]
 Voices = dict[str, list[Utterance]]
 # In no conversation of the corpus, and in no mix on which a setting was chosen.
 HELD_OUT = ("so9626m", "so9630f", "so9634m", "so9640f")
-CHANNELS = ("clean", "room", "phone")
-
-
-@cache
-def simulator(corpus: Path) -> dict[str, Any]:
-    return runpy.run_path(str(corpus.parent / "tools" / "simulate.py"))
+_CONDITIONS = {"clean": conditions.clean, "room": conditions.room, "phone": conditions.telephone}
+CHANNELS = tuple(_CONDITIONS)
 
 
 @cache
@@ -46,5 +43,6 @@ class Mixer:
         return [str(name) for name in (*fresh, *self.rng.permutation(others))][:count]
 
     def mix(self, stem: Path, voices: Voices, channel: str) -> Path:
-        simulator(self.corpus)["simulate"](stem, voices, channel, int(self.rng.integers(1 << 30)))
-        return stem.with_suffix(".opus")
+        group = {name: detect_speech([audio for audio, _ in own]) for name, own in voices.items()}
+        mix_all(path := stem.with_suffix(".wav"), group, _CONDITIONS[channel], self.rng)
+        return path

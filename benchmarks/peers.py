@@ -8,15 +8,25 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-Peer = Callable[[str], list[Any]]  # a 16 kHz WAV file -> spans or lines
+Peer = Callable[[str], list[Any]]  # a recording -> spans or lines
+
+
+def _mend_decode_audio() -> None:
+    """faster-whisper 1.2 passes av an option that av 19 has dropped."""
+    import av
+
+    opened: Any = av.open
+    vars(av)["open"] = lambda *given, metadata_errors=None, **named: opened(*given, **named)
 
 
 def whisper(threads: int, beam_size: int) -> Peer:
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
+    _mend_decode_audio()
     model = WhisperModel(os.environ["BENCH_WHISPER"], "cpu", 0, "int8", threads)
     runner = BatchedInferencePipeline(model)
 
@@ -27,35 +37,28 @@ def whisper(threads: int, beam_size: int) -> Peer:
     return run
 
 
-def onnx_asr(threads: int, quantization: str | None) -> Peer:
+def onnx_asr(threads: int, quantization: str) -> Peer:
+    """At its quickest: Silero's speech in clips of up to 20 s, and a clip on each core."""
     import onnxruntime
+    from faster_whisper import decode_audio, vad
     from onnx_asr import load_model
 
+    _mend_decode_audio()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     folder = os.environ["BENCH_PARAKEET"]
     model = load_model(
         "nemo-conformer-tdt", folder, quantization=quantization, sess_options=options
-    )
-    return lambda path: [("", model.with_timestamps().recognize(path).text)]
-
-
-def sherpa_parakeet(threads: int) -> Peer:
-    import sherpa_onnx
-    import soundfile
-
-    folder = Path(os.environ["BENCH_PARAKEET"])
-    names = "encoder-model.int8.onnx", "decoder.int8.onnx", "joiner.int8.onnx", "vocab.txt"
-    recognizer = sherpa_onnx.OfflineRecognizer.from_transducer(
-        *(str(folder / name) for name in names), num_threads=threads, model_type="nemo_transducer"
-    )
+    ).with_timestamps()
+    pauses = vad.VadOptions(max_speech_duration_s=20, min_silence_duration_ms=160)
+    vad.get_vad_model()
 
     def run(path: str) -> list[Any]:
-        samples, rate = soundfile.read(path, dtype="float32")
-        stream = recognizer.create_stream()
-        stream.accept_waveform(rate, samples)
-        recognizer.decode_stream(stream)
-        return [("", stream.result.text)]
+        samples = decode_audio(path)
+        speech = vad.get_speech_timestamps(samples, pauses)
+        clips, _ = vad.collect_chunks(samples, speech, max_duration=20)
+        with ThreadPoolExecutor(threads) as pool:
+            return [("", one.text) for one in pool.map(model.recognize, filter(len, clips))]
 
     return run
 
@@ -94,9 +97,8 @@ def senko(threads: int) -> Peer:
 PEERS: dict[str, Callable[[int], Peer]] = {
     "whisper-batched": lambda threads: whisper(threads, 5),
     "whisper-greedy": lambda threads: whisper(threads, 1),
-    "onnx-asr-fp32": lambda threads: onnx_asr(threads, None),
-    "onnx-asr-int8": lambda threads: onnx_asr(threads, "int8"),
-    "sherpa-onnx-int8": sherpa_parakeet,
+    "onnx-asr-usual": lambda threads: onnx_asr(threads, "usual"),
+    "onnx-asr-best": lambda threads: onnx_asr(threads, "best"),
     "sherpa-reference": lambda threads: sherpa(threads, "BENCH_RESNET", 0.89),
     "sherpa-campplus": lambda threads: sherpa(threads, "BENCH_CAMPPLUS", 0.7),
     "senko": senko,

@@ -22,6 +22,10 @@ _ENGLISH = EnglishTextNormalizer()
 
 
 def reference_spans(recording: Path) -> list[Span]:
+    """From the RTTM, or else from the STM's lines."""
+    if not recording.with_suffix(".rttm").exists():
+        lines = map(str.split, recording.with_suffix(".stm").read_text("utf-8").splitlines())
+        return [(float(row[3]), float(row[4]), row[2]) for row in lines]
     rows = map(str.split, recording.with_suffix(".rttm").read_text().splitlines())
     return [(float(row[3]), float(row[3]) + float(row[4]), row[7]) for row in rows]
 

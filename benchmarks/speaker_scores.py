@@ -9,16 +9,28 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.scoring import reference_spans
+from benchmarks.voices import Half
 from transcriber.diarization.arrays import Floats
 from transcriber.sentences import ends_sentence
-from transcriber.transcript import UNKNOWN_SPEAKER, Turn, Word
+from transcriber.transcript import UNKNOWN_SPEAKER, Turn, Word, speaker_counts
 
 _TOLERANCE = 0.1  # seconds around a word's middle
 _INTERRUPTION = 1.0  # seconds; a change this near an overlap is an interruption
+_TALK: dict[Half, str] = {
+    "tuning": "de_dialogue1 de_room en_townhall en_earnings en_news en_pair ru_caller yue_radio",
+    "test": "de_dialogue2 de_two_microphones en_interview en_sales_call en_booking_call "
+    "ru_stream yue_talk",
+}
+
+
+def talk_half(corpus: Path, half: Half) -> list[Path]:
+    return [corpus / "talk" / f"{stem}.opus" for stem in _TALK[half].split()]
 
 
 def right_counts(recording: Path) -> range:
     """From the number of voices with 3 s of speech to the number of all voices."""
+    if (stated := recording.with_suffix(".speakers")).exists():
+        return speaker_counts(int(stated.read_text()))
     seconds: dict[str, float] = defaultdict(float)
     for start, end, name in reference_spans(recording):
         seconds[name] += end - start
@@ -29,6 +41,8 @@ def count_errors(recording: Path, turns: Sequence[Turn]) -> Counter[str]:
     """Counts that can be summed over recordings."""
     voices = len({turn.speaker for turn in turns} - {UNKNOWN_SPEAKER})
     counts = Counter(files=1, right_count=int(voices in right_counts(recording)))
+    if recording.with_suffix(".speakers").exists():  # it has no times
+        return counts
     return counts + _wrong_words(recording, turns) + _changes(recording, turns)
 
 

@@ -1,28 +1,56 @@
 """The speed of recognition, and of the whole job, beside the peers."""
 
+import os
 import shutil
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
-from benchmarks.bench import DOIT, THREADS, TRANSCRIBE, Bench, duration, process, table, timed
+from benchmarks.bench import (
+    DOIT,
+    REPEATS,
+    THREADS,
+    TRANSCRIBE,
+    Bench,
+    Cost,
+    duration,
+    median_costs,
+    process,
+    table,
+    timed,
+)
 from benchmarks.exports import peer_models
+from benchmarks.results import BASELINE
+from benchmarks.scoring import wer
+from benchmarks.talk import transcribe_files
 from transcriber import Transcriber, load_audio
-from transcriber.asr.clips import whole_clip
-from transcriber.asr.cuts import cut
-from transcriber.asr.detection import find_speech
-from transcriber.asr.engines.parakeet.engine import Parakeet
 from transcriber.audio import RATE
 from transcriber.models.devices import in_parallel, onnx_session
 from transcriber.models.graph import Graph
 from transcriber.settings import keyword_settings
+from transcriber.transcript import join
 
-_ENCODER_MACS = 7.25e9  # Parakeet's multiply-adds for a second of speech
+_ENGLISH = "en_interview en_townhall en_earnings en_booking_call en_news en_sales_call"
+_SCORED = {"English": "en_interview", "German": "de_dialogue2 de_two_microphones"}  # the test half
 
 
 def _loaded_speed(path: Path, model: str) -> float:
     loaded = Transcriber(model=model, threads=THREADS, device="cpu")
     return duration(path) / timed(lambda: loaded.transcribe(path))
+
+
+def _talk(bench: Bench, stems: str) -> list[Path]:
+    return [bench.corpus / "talk" / f"{stem}.opus" for stem in stems.split()]
+
+
+def _english(bench: Bench, seconds: int) -> Path:
+    samples = np.concatenate([*map(load_audio, _talk(bench, _ENGLISH))])
+    return bench.aac(f"english{seconds}", samples[: seconds * RATE])
 
 
 def _peak_macs(bench: Bench) -> float:
@@ -37,22 +65,35 @@ def _peak_macs(bench: Bench) -> float:
 
 
 def parakeet(bench: Bench) -> None:
-    """The peers get the product's clips, and spend nothing on finding speech or its language."""
-    samples = load_audio(bench.five_minutes)
-    clips = cut(whole_clip(samples, find_speech(samples, THREADS)), Parakeet.clip_seconds, True)
-    files = [bench.save(f"clips/{i}.wav", clip.samples()) for i, clip in enumerate(clips)]
-    speeds = {model: _loaded_speed(bench.five_minutes, model) for model in ("auto", "parakeet-v3")}
+    """From the file to the text, with models loaded. Neither side is told the language."""
+    sources = [path for stems in _SCORED.values() for path in _talk(bench, stems)]
+    files = [bench.aac(path.stem, load_audio(path)) for path in sources]
     models = {"BENCH_PARAKEET": peer_models(keyword_settings({}).models_dir)}
-    for name in ("onnx-asr-fp32", "onnx-asr-int8", "sherpa-onnx-int8"):
-        results, _ = bench.peer(name, files, models)
-        if not all(result["found"][0][1] for result in results):
-            print(f"{name} left a clip empty")
-        speeds[name] = 300 / sum(result["seconds"] for result in results)
-    macs, peak = _ENCODER_MACS * sum(clip.seconds for clip in clips) / 300, _peak_macs(bench)
-    rows = [[name, speed, 100 * speed * macs / peak] for name, speed in speeds.items()]
-    table(
-        "Parakeet", ["System", "× real time", f"% of the int8 peak, {peak / 1e9:.0f} GMAC/s"], rows
-    )
+    texts: dict[tuple[str, Path], str] = {}
+    seconds: dict[tuple[str, Path], list[float]] = {}
+
+    def note(name: str, path: Path, text: str, took: float) -> None:
+        texts[name, path] = text
+        seconds.setdefault((name, path), []).append(took)
+
+    for _ in range(REPEATS):
+        for path, run in zip(sources, transcribe_files(files).values(), strict=True):
+            note("auto", path, join(run.words), run.seconds)
+        for name in ("onnx-asr-usual", "onnx-asr-best"):
+            for path, one in zip(sources, bench.peer(name, files, models)[0], strict=True):
+                note(name, path, " ".join(text for _, text in one["found"]), one["seconds"])
+
+    def figures(name: str, paths: Sequence[Path]) -> tuple[float, float]:
+        speed = sum(map(duration, paths)) / sum(median(seconds[name, path]) for path in paths)
+        return speed, wer([(path, [("", texts[name, path])]) for path in paths])
+
+    rows = [
+        [name, *(x for stems in _SCORED.values() for x in figures(name, _talk(bench, stems)))]
+        for name in dict.fromkeys(name for name, _ in texts)
+    ]
+    header = [f"{language}: {x}" for language in _SCORED for x in ("× real time", "WER %")]
+    title = f"The same weights; bare int8 products reach {_peak_macs(bench) / 1e9:.0f} GMAC/s"
+    table(title, ["System", *header], rows)
 
 
 def whisper(bench: Bench) -> None:
@@ -62,14 +103,37 @@ def whisper(bench: Bench) -> None:
     table("Whisper small", ["System", "× real time"], rows)
 
 
+def _command(path: Path, checkout: str | None = None) -> Callable[[], Cost]:
+    command = sys.executable, "-P", "-m", "transcriber_tasks", path, "--diarize", "--force"
+    added = {"PYTHONPATH": checkout} if checkout else {}
+    return lambda: process(*command, env=os.environ | added)
+
+
 def job(bench: Bench) -> None:
-    wav = bench.save("job.wav", load_audio(bench.recording("sim_7_clean"))[: 420 * RATE])
-    costs = {
-        "transcribe --diarize": process(TRANSCRIBE, wav, "--diarize", "--force"),
-        "whisper-batched, without speakers": bench.peer("whisper-batched", [wav])[1],
-    }
-    rows = [[name, c.seconds, duration(wav) / c.seconds, c.megabytes] for name, c in costs.items()]
-    table("The whole job, on seven minutes", ["System", "Seconds", "× real time", "Peak MB"], rows)
+    """From the prompt. The peers find no speakers."""
+    path, rows = _english(bench, seconds := 420), []
+
+    def peer(name: str) -> Cost:
+        return bench.peer(name, [path])[1]
+
+    systems = {"transcribe --diarize": _command(path)}
+    systems |= {name: partial(peer, name) for name in ("whisper-batched", "whisper-greedy")}
+    for cpu, mask in (("as it is", nullcontext), ("AVX2", bench.avx2_only)):
+        with mask():
+            costs = median_costs(systems)
+        rows += [[cpu, name, seconds / c.seconds, c.megabytes] for name, c in costs.items()]
+    table("The whole job, on seven minutes", ["CPU", "System", "× real time", "Peak MB"], rows)
+
+
+def lengths(bench: Bench) -> None:
+    """The command with speakers, from the prompt, on half a minute and on half an hour."""
+    rows = []
+    for seconds in (30, 1800):
+        path = _english(bench, seconds)
+        systems = {"baseline": _command(path, BASELINE)} if BASELINE else {}
+        costs = median_costs(systems | {"transcribe": _command(path)})
+        rows += [[seconds, n, c.seconds, 100 * c.idle, c.megabytes] for n, c in costs.items()]
+    table("Short and long", ["Audio, s", "System", "Seconds", "Idle, % of a core", "Peak MB"], rows)
 
 
 def batch(bench: Bench) -> None:

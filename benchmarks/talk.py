@@ -48,7 +48,7 @@ class Run:
 Runs = dict[Path, Run]
 
 
-def _run(paths: Sequence[Path], checkout: str | None = None, **options: str) -> Runs:
+def transcribe_files(paths: Sequence[Path], checkout: str | None = None, **options: str) -> Runs:
     script = Path(__file__).with_name("transcribe_files.py")
     command = [sys.executable, "-P", script, json.dumps({"threads": THREADS, **options}), *paths]
     environment = os.environ | ({"PYTHONPATH": checkout} if checkout else {})
@@ -60,7 +60,9 @@ def _run(paths: Sequence[Path], checkout: str | None = None, **options: str) -> 
 
 
 def _systems(paths: Sequence[Path]) -> dict[str, Runs]:
-    return ({"baseline": _run(paths, BASELINE)} if BASELINE else {}) | {"auto": _run(paths)}
+    return ({"baseline": transcribe_files(paths, BASELINE)} if BASELINE else {}) | {
+        "auto": transcribe_files(paths)
+    }
 
 
 def _files(bench: Bench, stems: str) -> list[Path]:
@@ -131,7 +133,9 @@ def languages(bench: Bench) -> None:
     files = sorted((bench.corpus / "voices").glob("*.opus"))
     files = [path for path in files if path.stem.partition("-")[0] in PARAKEET_LANGUAGES]
     systems = _systems(files)
-    systems["small"] = {p: _run([p], model="small", language=language_of(p))[p] for p in files}
+    systems["small"] = {
+        p: transcribe_files([p], model="small", language=language_of(p))[p] for p in files
+    }
     groups = {language_of(path): [path] for path in files}
     groups["tune"] = [path for path in files if language_of(path) in _TUNED_LANGUAGES]
     groups["test"] = [path for path in files if path not in groups["tune"]]
@@ -141,6 +145,6 @@ def languages(bench: Bench) -> None:
 def precision(bench: Bench) -> None:
     groups = {name: _files(bench, stems) for name, stems in _TALK.items()}
     files = [path for paths in groups.values() for path in paths]
-    systems = {kind: _run(files, compute_type=kind) for kind in ("int8", "float32")}
+    systems = {kind: transcribe_files(files, compute_type=kind) for kind in ("int8", "float32")}
     _errors("Precision", groups | {"All": files}, systems)
     table("Precision: × real time", [*systems], [[_speed(runs, "") for runs in systems.values()]])

@@ -10,15 +10,19 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.signal import resample_poly
 
 from benchmarks import conditions
-from benchmarks.bench import THREADS
+from benchmarks.bench import THREADS, Bench, table
+from transcriber.asr import VoiceExtractor
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.parakeet.encoding import Encoder
+from transcriber.asr.engines.parakeet.voices import TABLE, save_projection
 from transcriber.audio import RATE, Samples, load_audio, normalize
-from transcriber.diarization.arrays import Floats, Indices
+from transcriber.diarization.arrays import Floats, Indices, membership
 from transcriber.models.devices import in_parallel
+from transcriber.settings import keyword_settings
 from transcriber.voice_features import FRAME_SECONDS
 
 _ROW = round(FRAME_SECONDS * RATE)  # samples
@@ -30,8 +34,13 @@ _CONDITIONS = (
     *(conditions.clean, conditions.clean, conditions.room, conditions.room),
     *(conditions.microphone, conditions.telephone, conditions.codec, conditions.mp3),
 )
-# Per cent. A reader at another speed sounds like another person, so that triples their number.
-SPEEDS = (100, 100, 100, 100, 90, 90, 110, 110)
+# Each pass's seed, and its speed in per cent. A reader at another speed sounds like another person.
+_SPEEDS = {0: 100, 1: 100, 4: 90, 5: 90, 6: 110, 7: 110}
+_DIMENSIONS = 128
+# What counts as noise, beside a reader's pieces in one pass. Those average out over a cluster, and
+# these do not. On the tuning half, weights from 6 and 3 up to 30 and 20 do as well.
+_CONDITION_WEIGHT, _LANGUAGE_WEIGHT = 15, 8
+_SHRINKAGE = 0.15  # of the mean variance
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,7 @@ def _pieces(
     encoder: Encoder, number: int, language: int, recording: Path
 ) -> Iterator[tuple[Floats, int, int, int]]:
     rng = np.random.default_rng([number, language])
-    clips = _clips([_at_speed(one, SPEEDS[number]) for one in _sentences(recording)], rng)
+    clips = _clips([_at_speed(one, _SPEEDS[number]) for one in _sentences(recording)], rng)
     for first in range(0, len(clips), _CLIPS_TOGETHER):
         group = clips[first : first + _CLIPS_TOGETHER]
         parts = [np.concatenate([s.samples * rng.uniform(0.4, 1) for s in clip]) for clip in group]
@@ -115,3 +124,39 @@ def pieces(encoder: Encoder, recordings: Sequence[Path], number: int) -> Pieces:
     work = partial(_pieces, encoder, number)
     found = in_parallel(lambda pair: [*work(*pair)], enumerate(recordings), THREADS)
     return Pieces(*map(np.array, zip(*(row for own in found for row in own), strict=True)))
+
+
+def _discriminants(passes: dict[int, Pieces]) -> tuple[Floats, Floats]:
+    """The mean of the layers, and the directions in which readers differ most against the noise."""
+    layers, readers, languages, rows = (
+        np.concatenate(own)
+        for own in zip(*(vars(p).values() for p in passes.values()), strict=True)
+    )
+    numbers = np.concatenate([[number] * len(one.rows) for number, one in passes.items()])
+    weights = (rows / rows.sum()).astype(np.float32)
+    layers -= (mean := weights @ layers)
+
+    def means(*keys: Indices) -> Floats:
+        """For each piece, the mean of those with the same keys."""
+        labels = np.unique(np.stack(keys, axis=1), axis=0, return_inverse=True)[1]
+        shares = membership(labels, weights / np.bincount(labels, weights)[labels])
+        return np.asarray(shares @ layers, np.float32)[labels]
+
+    def covariance(offsets: Floats) -> Floats:
+        return np.asarray(offsets.T * weights @ offsets, float)
+
+    voice = means(languages, readers, np.array([_SPEEDS[number] for number in numbers]))
+    language, heard = means(languages), means(languages, readers, numbers)
+    noise = covariance(layers - heard)
+    noise += _SHRINKAGE * noise.diagonal().mean() * np.eye(len(noise))
+    noise += _CONDITION_WEIGHT * covariance(heard - voice) + _LANGUAGE_WEIGHT * covariance(language)
+    return mean, eigh(covariance(voice - language), noise)[1][:, : -_DIMENSIONS - 1 : -1]
+
+
+def voice_projection(bench: Bench) -> None:
+    encoder = VoiceExtractor(keyword_settings({"device": "cpu"})).encoder
+    recordings = sorted((bench.corpus / "voices").glob("*.opus"))
+    passes = {number: pieces(encoder, recordings, number) for number in _SPEEDS}
+    save_projection(*_discriminants(passes))
+    count = sum(len(one.rows) for one in passes.values())
+    table("The voice projection", ["Pieces", "KB"], [[count, TABLE.stat().st_size // 1000]])

@@ -52,7 +52,7 @@ class Utterance:
 Group = dict[str, list[Utterance]]
 
 
-def _detect_speech(recordings: list[Samples]) -> list[Utterance]:
+def detect_speech(recordings: list[Samples]) -> list[Utterance]:
     options = VadOptions(min_silence_duration_ms=200, speech_pad_ms=30)
     return [
         Utterance(samples, phrases).only(phrases)
@@ -73,12 +73,12 @@ def _language(corpus: Path, code: str) -> Group:
     ):
         if len(turn := samples[max(start, last_end) : min(end, next_start)]) >= RATE:
             turns[row[2]].append(turn)
-    return {name: found for name in sorted(turns) if (found := _detect_speech(turns[name]))}
+    return {name: found for name in sorted(turns) if (found := detect_speech(turns[name]))}
 
 
 def _readers(corpus: Path, names: list[str]) -> Group:
     files = {name: sorted((corpus / "utterances" / name).glob("*.opus")) for name in names}
-    return {name: _detect_speech([*map(load_audio, paths)]) for name, paths in files.items()}
+    return {name: detect_speech([*map(load_audio, paths)]) for name, paths in files.items()}
 
 
 @cache

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from wordfreq import zipf_frequency
+
 from benchmarks.bench import THREADS, Bench, table
 from benchmarks.degrade import degrade
 from benchmarks.scoring import Line, cpwer, language_of, wer
@@ -10,7 +12,6 @@ from transcriber.asr.clips import whole_clip
 from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.registry import choose_model
-from transcriber.asr.languages.spelling import is_foreign
 from transcriber.asr.results import run_engine
 from transcriber.settings import keyword_settings
 from transcriber.transcript import Transcript, Word, join
@@ -19,6 +20,7 @@ _UNFIT = ("sim_4_short_turns", "sim_12_room")  # their text is a prompt, not wha
 _DEGRADED = ("sim_de_clean", "sim_fr_clean", "sim_ru_clean")  # nothing was tuned on these
 _UNTUNED = ("sim_5_brief", "sim_7_clean")  # no setting of recognition was chosen on these
 _SEED = 7
+_RIVALS = ("en", "de", "fr", "es", "it", "nl", "pl", "ru", "uk", "bg")
 
 
 def lines(transcript: Transcript) -> list[Line]:
@@ -65,12 +67,20 @@ def robustness(bench: Bench) -> None:
         for name, run in (("plain Parakeet", plain), ("auto", lambda p: auto.transcribe(p).words)):
             found = dict(zip(files, map(run, noisy), strict=True))
             texts = [(p, text) for p, words in found.items() for text in _by_sentence(p, words)]
-            foreign = sum(is_foreign(text, language_of(path)) for path, text in texts)
+            foreign = sum(_is_foreign(text, language_of(path)) for path, text in texts)
             dropped = sum(not text for _, text in texts)
             errors = wer([(path, [("", join(words))]) for path, words in found.items()])
             rows.append([snr, name, len(texts), foreign, dropped, errors])
     header = ["SNR, dB", "System", "Sentences", "In another language", "Dropped", "WER %"]
     table("Noise, reverberation and overlap", header, rows)
+
+
+def _is_foreign(text: str, language: str) -> bool:
+    """By word counts, as the product's own judge of spelling would agree with its own choices."""
+    fits = {
+        code: sum(zipf_frequency(w, code) for w in text.split()) for code in (language, *_RIVALS)
+    }
+    return fits[language] < max(fits.values())
 
 
 def _by_sentence(recording: Path, words: list[Word]) -> list[str]:
