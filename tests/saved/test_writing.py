@@ -1,11 +1,13 @@
 """Nothing that a person wrote, and no other recording's transcript, is destroyed."""
 
+import json
 import os
 import random
 import re
 import shutil
 import subprocess
 import time
+import zipfile
 
 import pytest
 from helpers import WINDOWS, not_on_windows
@@ -76,6 +78,13 @@ def test_a_linked_transcript_stays_a_link(folder, tmp_path):
     folder.transcribe("--force", "--diarize")
     assert folder.path("a").is_symlink()
     assert "Speaker 1" in note.read_text()
+
+
+def text_of(path):
+    if path.suffix == ".docx":
+        return zipfile.ZipFile(path).read("word/document.xml").decode()
+    text = path.read_text("utf-8")
+    return str(json.loads(text)["turns"]) if path.suffix == ".json" else text
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -162,7 +171,8 @@ def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
         changes = rng.choices([*changes, restore, transfer, transfer], k=3)
         for change in changes if rng.random() < 0.85 else [lose_records, correct]:
             change(rng.choice(names))
-        flags = rng.choice([[], [], ["--force"], ["--formats", "srt"], ["--formats", "vtt,txt"]])
+        formats = ["--formats=srt,docx", "--formats=vtt,txt", "--formats=json,csv"]
+        flags = rng.choice([[], [], ["--force"], *([flag] for flag in formats)])
         others = set()  # transcripts of other recordings
         for target in planned():
             text = target.markdown.read_text() if target.existing else ""
@@ -175,7 +185,8 @@ def test_no_sequence_of_changes_loses_an_edit_or_a_transcript(folder, seed):
         for target in targets:
             assert " ".join(spoken[target.source.name]) in target.markdown.read_text()
             said = re.findall(SPEECH, load_transcript(target.markdown).text)
-            for path in map(target.markdown.with_suffix, (".srt", ".vtt", ".txt")):
-                assert not path.exists() or re.findall(SPEECH, path.read_text()) == said, output
-        everything = "".join(p.read_text() for p in folder.recordings.glob("*-transcript.*"))
+            for kind in ("srt", "vtt", "txt", "csv", "json", "docx"):
+                path = target.markdown.with_suffix(f".{kind}")
+                assert not path.exists() or re.findall(SPEECH, text_of(path)) == said, output
+        everything = "".join(map(text_of, folder.recordings.glob("*-transcript.*")))
         assert [text for text in must_survive | others if text not in everything] == []
