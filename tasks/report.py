@@ -12,6 +12,7 @@ from doit.reporter import ConsoleReporter
 
 from transcriber.progress import Download
 from transcriber.render.text import printable
+from transcriber_tasks import pipes
 from transcriber_tasks.meter import Meter, size
 from transcriber_tasks.outcome import Outcome
 
@@ -89,7 +90,7 @@ class Console:
             if self._bars and stream.isatty():
                 self._bars.console.out(printable(text), highlight=False)  # above the bars
             else:
-                print(printable(text), file=stream, flush=True)
+                pipes.write(stream, f"{printable(text)}\n")
             self._last_line_time = time.monotonic()
 
     def start_progress(self, recordings: int = 0) -> None:

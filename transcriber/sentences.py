@@ -10,6 +10,7 @@ _FINAL_MARK = re.compile(rf"[{FINAL_MARKS}][\"'”’»)\]」』]*$")
 _TITLE = re.compile(
     r"\W*(Mrs?|Ms|Mx|Dra?|Prof|St|Sra?|Srta|Mme|Mlle|Hr|Fr|Nr|Sig|vs|bzw|ул|им|проф|тов)\.",
 )
+_ABBREVIATION = re.compile(r"(?i)\W*(\d\d?|etc|usw|ca|др|руб|коп|тыс|млн|млрд)\.")
 _INITIALS = re.compile(r"\W*(?!I\.|[Яя]\.)([^\W\d_]\.)+")
 _DOTTED_I = ("tr", "az")  # languages in which the capital of i is İ
 
@@ -25,6 +26,11 @@ def ends_sentence(word: Word, following: Word | None = None) -> bool:
     if not _FINAL_MARK.search(text) or _TITLE.fullmatch(text) or _INITIALS.fullmatch(text):
         return False
     return not (text.endswith((".", "…")) and following and starts_small(following))
+
+
+def keeps_its_dot(word: Word) -> bool:
+    """Whether the dot is right inside a sentence too: in an ellipsis, an ordinal or "etc."."""
+    return word.text.endswith(("..", "…")) or bool(_ABBREVIATION.fullmatch(word.text))
 
 
 def capitalize(text: str, language: str | None) -> str:

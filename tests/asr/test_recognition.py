@@ -16,6 +16,7 @@ from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.results import run_engine
+from transcriber.asr.retries import PARAKEET_RETRIES
 from transcriber.asr.words import assemble, repair
 from transcriber.transcript import Word, join
 
@@ -225,3 +226,17 @@ def test_neither_a_doubtful_clip_nor_an_accent_flips_the_language(engine):
 
 def test_a_given_language_is_kept():
     assert run(polyglot(0.99, True), *PHRASES, language="en").languages == {"en": 24}
+
+
+def test_long_unbroken_speech_that_drifts_is_read_again_in_halves():
+    def read(clip, language):
+        text, score = (" drift", -3) if len(clip) > 5 * 16_000 else (" right", -0.1)
+        return EngineResult([Word(text, a, b, score) for _, a, b in beeps(clip)], language)
+
+    engine, samples = Engine(), speech(("anna", 14))
+    engine.recognize_one = read
+    whole = whole_clip(samples, [(0, len(samples) / 16_000)])
+    (first,) = run_engine(engine, [(whole, "de")])
+    (phrases,) = PARAKEET_RETRIES.run(engine, [[first]])
+    assert first.text.split() == ["drift"] * 14
+    assert [word.text for phrase in phrases for word in phrase.words] == [" right"] * 14

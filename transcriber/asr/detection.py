@@ -70,6 +70,12 @@ def is_speech_alone(samples: Samples, sound: Span) -> bool:
     return bool(np.sum(_detect(_frames(alone)) > _SURE) * _FRAME_SECONDS >= _SHORTEST_SURE)
 
 
+def quietest_moment(samples: Samples, start: float, end: float) -> float:
+    """The best place for a cut in unbroken speech."""
+    first, last = (round(time / _FRAME_SECONDS) for time in (start, end))
+    return _quietest(samples, first, last) * _FRAME_SECONDS
+
+
 def _frames(samples: Samples) -> Samples:
     return samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
 
@@ -120,8 +126,11 @@ def _shorten(samples: Samples, start: int, end: int) -> list[_Frames]:
     longest, parts = int(_LONGEST_SPAN / _FRAME_SECONDS), []
     while end - start > longest:
         first, last = start + longest // 3, min(start + longest, end - longest // 5)
-        frames = samples[first * _FRAME : last * _FRAME].astype(np.float32).reshape(-1, _FRAME)
-        cut = first + 1 + int(np.convolve(frames.std(axis=1), np.ones(3), "valid").argmin())
-        parts.append((start, cut))
+        parts.append((start, cut := _quietest(samples, first, last)))
         start = cut
     return [*parts, (start, end)]
+
+
+def _quietest(samples: Samples, first: int, last: int) -> int:
+    levels = _frames(samples)[first:last].astype(np.float32).std(axis=1)
+    return first + 1 + int(np.convolve(levels, np.ones(3), "valid").argmin())

@@ -11,6 +11,7 @@ from transcriber.asr.clips import Clip
 from transcriber.asr.engines.base import Engine, LanguageIdentifier
 from transcriber.asr.engines.registry import Model, choose_model, choose_parakeet
 from transcriber.asr.gaps import find_all_speech
+from transcriber.asr.hesitations import with_native_hesitations
 from transcriber.asr.languages.chooser import Probabilities
 from transcriber.asr.languages.spelling import load_in_background
 from transcriber.asr.recognition import Recognition, Speech, collect, of_channel, recognize
@@ -97,6 +98,7 @@ class Recognizer:
         results = [in_one_script(result, self.settings.language) for result in results]
         with progress.part(_RECOGNISED, 1):
             mended = mend_seams([of_channel(results, one) for one in channels], parakeet)
+        mended = [[*map(with_native_hesitations, own)] for own in mended]
         names = {engine: str(model) for model, engine in self._engines.items()}
         found = (
             replace(collect(own, names), voices=auto.voices(channel) if auto else None)

@@ -11,6 +11,7 @@ from unicodedata import east_asian_width
 
 from transcriber.asr import checks
 from transcriber.asr.clips import Clip
+from transcriber.asr.detection import quietest_moment
 from transcriber.asr.engines.base import Engine
 from transcriber.asr.results import ClipResult, run_engine, uncertainty
 from transcriber.sentences import ends_sentence
@@ -20,6 +21,7 @@ from transcriber.transcript import Word
 UNSURE = 0.2  # uncertainty from which Parakeet's text for a bit of sound alone is mostly invented
 _PHRASE_PAUSE = 0.5  # seconds
 _SHORT_GAP, _LONG_GAP = 0.6, 1.5  # seconds of speech
+_LONG_PHRASE = 4.0  # seconds of speech; each half of less would lack context
 _DEPTH = 3  # retries of a retry
 
 
@@ -54,8 +56,8 @@ class Retries:
         parts: dict[ClipResult, Sequence[Clip]] = {}
         for phrases in clips if depth else ():
             for phrase in filter(self._is_faulty, phrases):
-                if len(phrases) == 1 and len(phrase.clip.stretches) > 1:
-                    parts[phrase] = phrase.clip.halves()
+                if len(phrases) == 1 and (halves := _halves(phrase)):
+                    parts[phrase] = halves
                 elif len(phrases) > 1 or (phrase.loops and is_first_without):  # or nothing is new
                     parts[phrase] = [phrase.clip]
         if not parts:
@@ -101,6 +103,17 @@ RETRIES = Retries(checks.SHORTEST_HOLE, inf)
 def _length(words: Sequence[Word]) -> int:
     """In letters. A character of Chinese, Japanese or Korean counts for a syllable's three."""
     return sum(3 if east_asian_width(c) == "W" else 1 for word in words for c in word.letters)
+
+
+def _halves(phrase: ClipResult) -> Sequence[Clip]:
+    """Cut at a pause, or in long unbroken speech at the quietest moment of its middle third."""
+    clip, (start, end) = phrase.clip, phrase.clip.span
+    if len(clip.stretches) > 1:
+        return clip.halves()
+    if clip.speech_seconds < _LONG_PHRASE or phrase.loops:
+        return ()
+    middle = quietest_moment(clip.recording, (2 * start + end) / 3, (start + 2 * end) / 3)
+    return clip.between(0, middle), clip.between(middle, inf)
 
 
 def _cut_between(clip: Clip, before: Word, after: Word) -> float:

@@ -15,7 +15,7 @@ from transcriber.asr.engines.base import Engine
 from transcriber.asr.results import ClipResult, run_engine
 from transcriber.asr.words import repair
 from transcriber.merge.turns import LONGEST_PAUSE
-from transcriber.sentences import capitalize, ends_sentence, starts_small
+from transcriber.sentences import capitalize, ends_sentence, keeps_its_dot, starts_small
 from transcriber.transcript import Word
 
 # Tuned values.
@@ -26,7 +26,6 @@ _UNBROKEN = 0.1  # seconds of pause under which the cut may be inside a word
 _MOST_REREAD = 2  # words on each side of such a cut that the new reading may replace
 
 _MARKS = re.compile(r"[^\w%$€£]*$")
-_ABBREVIATION = re.compile(r"(?i)\W*(\d\d?|etc|usw|ca|др|руб|коп|тыс|млн|млрд)\.")
 
 Pair = tuple[list[Word], list[Word]]  # the words before a seam, and those after it
 
@@ -107,7 +106,7 @@ def _agreeing(pair: Pair, language: str | None) -> Pair:
     last, first = left[-1], right[0]
     if _is_long_pause(left, right) and last.text.endswith(","):
         last = replace(last, text=f"{last.text[:-1]}.")
-    elif last.text.endswith(("..", "…")) or _ABBREVIATION.fullmatch(last.text):
+    elif keeps_its_dot(last):
         return pair
     if ends_sentence(last) and starts_small(first):
         if last.text.endswith(".") and not _is_long_pause(left, right):
