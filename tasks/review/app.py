@@ -68,6 +68,7 @@ class _Routes:
         self._library, self._index = library, Index()
 
     def page(self, _: Request) -> Response:
+        self._library.scan()
         data: dict[str, object] = {"diarize": self._library.settings.diarize}
         title = printable(self._library.name)
         package = f"{__package__}.page"

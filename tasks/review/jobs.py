@@ -58,7 +58,7 @@ class Jobs:
             job = self.by_meeting[meeting.id]
             try:
                 self._run(meeting, settings, job)
-            except TranscriberError as error:
+            except Exception as error:  # one recording's failure must not end the others
                 job.error = describe(error)
             with self._lock:
                 job.is_running = False
@@ -84,4 +84,8 @@ class Jobs:
             heard = self._worker.word_times(recording, job.report)
             if not heard.has_word_times:
                 raise TranscriberError("this model gives no word times")
+            if not meeting.files().header.agrees(heard.duration):
+                raise TranscriberError(
+                    "the recording is not as long as the transcript states"
+                )
             meeting.add_times(Times.of(heard))

@@ -11,7 +11,14 @@ from transcriber.files.status import recording_of
 from transcriber.render.text import printable
 from transcriber.saved import Revision, TranscriptFiles
 from transcriber.saved.combining import Conflict, Entry, combine
-from transcriber.saved.editing import entries_of, locked, remove_warning, save_entries, save_times
+from transcriber.saved.editing import (
+    entries_of,
+    locked,
+    may_have_times,
+    remove_warning,
+    save_entries,
+    save_times,
+)
 from transcriber.saved.markdown.header import read_header
 from transcriber.saved.record import Times
 from transcriber.settings import Settings
@@ -21,7 +28,7 @@ from transcriber.settings import Settings
 _QUIET_SECONDS, _QUIET_SECONDS_PER_HOUR = 2.0, 3.0
 _MOST_KEPT = 8  # transcripts in memory
 
-_recent: dict[Meeting, tuple[TranscriptFiles, bool]] = {}  # with whether each had a record
+_recent: dict[Meeting, tuple[TranscriptFiles, bool]] = {}  # with whether each had times
 
 
 class Meeting:
@@ -50,10 +57,6 @@ class Meeting:
         return bool(target.existing and target.existing.is_transcript and not target.problem)
 
     @property
-    def has_record(self) -> bool:
-        return self.target.markdown.with_suffix(".record").exists()
-
-    @property
     def recording(self) -> Path | None:
         """A transcript may name any file, so that counts only inside the folders."""
         source, markdown = self.target.source, self.target.markdown
@@ -67,8 +70,9 @@ class Meeting:
         target = self.target
         if not (header := read_header(target.markdown)):
             raise RecordingError(f"{target.markdown.name} has been moved or deleted")
-        files, had_record = _recent.get(self, (None, False))
-        if not files or (files.header.digest, had_record) != (header.digest, self.has_record):
+        files, was_timed = _recent.get(self, (None, False))
+        is_timed = may_have_times(target.markdown)
+        if not files or (files.header.digest, was_timed) != (header.digest, is_timed):
             files = TranscriptFiles(target.markdown, self.recording, target.folder, header)
             self._keep(files)
         return files
@@ -103,7 +107,7 @@ class Meeting:
 
     def _keep(self, files: TranscriptFiles) -> TranscriptFiles:
         _recent.pop(self, None)
-        _recent[self] = files, self.has_record
+        _recent[self] = files, may_have_times(files.markdown)
         for meeting in list(_recent)[:-_MOST_KEPT]:
             _recent.pop(meeting, None)
         return files

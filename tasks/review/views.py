@@ -14,12 +14,13 @@ from transcriber.render.page.view import Json, block_view, blocks_of, centisecon
 from transcriber.render.text import printable
 from transcriber.saved import TranscriptFiles
 from transcriber.saved.combining import TOKEN, Conflict, Entry, differences, pairs
-from transcriber.saved.editing import entries_of
+from transcriber.saved.editing import entries_of, may_have_times
 from transcriber.settings import FORMATS
 from transcriber.transcript import UNKNOWN_SPEAKER
 from transcriber_tasks.review.meeting import Meeting
 from transcriber_tasks.review.search import Hit, Indexed
 
+Span = tuple[int, int]  # of characters
 Pieces = list[tuple[str, bool]]  # of a text, each with whether it is marked
 
 _CONTEXT = 70  # characters shown beside marked words
@@ -80,25 +81,23 @@ def minutes_view(files: TranscriptFiles) -> Json | None:
         minutes = read_minutes(files)
     except RecordingError as error:
         return {"entries": [], "remark": as_sentence(str(error))}
-    remark = "" if minutes and minutes.is_current else "They are of an earlier transcript."
+    remark = "" if minutes and minutes.is_current else "The transcript has changed since they were made."
     return {"entries": list(map(asdict, minutes.entries)), "remark": remark} if minutes else None
 
 
 def conflict_view(conflict: Conflict) -> Json:
+    """Each side, from a little before its first difference to a little after its last."""
+
     def tokens(entries: Sequence[Entry]) -> list[str]:
         lines = [f"{one.speaker}: {one.text}" if one.speaker else one.text for one in entries]
         return TOKEN.findall("\n".join(lines))
 
     def pieces(own: list[str], other: list[str]) -> Pieces:
-        bare = ([token.strip() for token in side] for side in (own, other))
+        found = differences(*([token.strip() for token in side] for side in (own, other)))
         ends = [0, *accumulate(map(len, own))]
-        spans = [
-            (ends[first + 1] - len(own[first].lstrip()), ends[last])
-            for first, last, _ in differences(*bare)
-            if first < last
-        ]
-        found = _marked("".join(own), spans)
-        return [(text if is_marked else _shortened(text), is_marked) for text, is_marked in found]
+        marks = [(ends[a + 1] - len(own[a].lstrip()), ends[b]) for a, b, _ in found if a < b]
+        span = (ends[found[0].first], ends[found[-1].last]) if found else (0, ends[-1])
+        return _excerpt("".join(own), marks, *span)
 
     mine, theirs = tokens(conflict.mine), tokens(conflict.theirs)
     start = min(entry.start for entry in conflict.mine + conflict.theirs)
@@ -110,26 +109,19 @@ def hit_view(hit: Hit, meeting: Meeting) -> Json:
     """It shows the stretch of the text that has the most different words marked."""
     text, marks = hit.entry.text, hit.marks
 
-    def variety(mark: tuple[int, int]) -> int:
+    def variety(mark: Span) -> int:
         return len({text[a:b].lower() for a, b in marks if 0 <= a - mark[0] < _CONTEXT})
 
-    first = max(marks, key=variety)
-    start, end = _space_near(text, first[0] - _CONTEXT), _space_near(text, first[1] + 2 * _CONTEXT)
+    start, end = max(marks, key=variety)
     return {
         "meeting": meeting.id,
         "speaker": hit.entry.speaker,
         "note": hit.entry.note,
         "start": centiseconds(hit.entry.start),
         "text": text,
-        "marked": text[first[0] : first[1]],
-        "rest": text[first[0] :],
-        "pieces": [
-            *[("… ", False)] * (start > 0),
-            *_marked(
-                text[start:end], [(a - start, b - start) for a, b in marks if start <= a < end]
-            ),
-            *[(" …", False)] * (end < len(text)),
-        ],
+        "marked": text[start:end],
+        "rest": text[start:],
+        "pieces": _excerpt(text, marks, start, end + _CONTEXT),
         "hasAll": hit.has_all,
     }
 
@@ -151,8 +143,7 @@ def row_view(meeting: Meeting, indexed: Indexed | None) -> Json:
         lacks = "transcript"
         warnings += ["The recording has changed since this transcript was made."] * bool(header)
     elif header and target.source != target.markdown:
-        is_timed = meeting.has_record or target.markdown.with_suffix(".json").exists()
-        lacks = None if is_timed else "times"
+        lacks = None if may_have_times(target.markdown) else "times"
     return {
         "id": meeting.id,
         "name": meeting.name,
@@ -180,21 +171,20 @@ def as_sentence(message: str) -> str:
     return f"{first.capitalize() if first.isalpha() else first}{space}{rest}."
 
 
+def _excerpt(text: str, marks: Iterable[Span], start: int, end: int) -> Pieces:
+    """The text from `start` to `end`, with some words on each side."""
+    done, end = _space_near(text, start - _CONTEXT), _space_near(text, end + _CONTEXT)
+    pieces = [("…", False)] * (done > 0)
+    for first, last in marks:
+        if done <= first and last <= end:
+            pieces += [(text[done:first], False), (text[first:last], True)]
+            done = last
+    pieces += [(text[done:end] + " …" * (end < len(text)), False)]
+    return [piece for piece in pieces if piece[0]]
+
+
 def _space_near(text: str, index: int) -> int:
     """Where to cut a text. Some scripts have no spaces."""
-    if not _LONGEST_WORD < index < len(text) - _LONGEST_WORD:
-        return 0 if index <= _LONGEST_WORD and index < len(text) else len(text)
-    return max(index, text.find(" ", index, index + _LONGEST_WORD))
-
-
-def _shortened(text: str) -> str:
-    start, end = _space_near(text, _CONTEXT), _space_near(text, len(text) - _CONTEXT)
-    return f"{text[:start]} … {text[end:].lstrip()}" if end - start > _CONTEXT else text
-
-
-def _marked(text: str, spans: Iterable[tuple[int, int]]) -> Pieces:
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [(text[done:start], False), (text[max(start, done) : end], True)]
-        done = max(done, end)
-    return [piece for piece in (*pieces, (text[done:], False)) if piece[0]]
+    if index > len(text) - _LONGEST_WORD and index > 0:
+        return len(text)
+    return 0 if index < _LONGEST_WORD else max(index, text.find(" ", index, index + _LONGEST_WORD))

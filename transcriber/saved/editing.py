@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 
 from transcriber.errors import ChangedError
 from transcriber.render.markdown import Note, SavedTranscript
@@ -78,6 +79,15 @@ def remove_warning(files: TranscriptFiles, sentence: str) -> None:
             lines[index : index + 1] = [comments] * bool(comments)
     pieces = zip("\n".join(lines).split(HIDDEN), [*hidden, ""], strict=True)
     _save(files, "".join(text + part for text, part in pieces))
+
+
+def may_have_times(markdown: Path) -> bool:
+    """Quick, as it reads none of them. A record that has no times has `null` for them."""
+    with suppress(OSError), markdown.with_suffix(".record").open("rb") as record:
+        record.readline()
+        if not record.read(4).startswith(b"null"):
+            return True
+    return markdown.with_suffix(".json").exists()
 
 
 def save_times(files: TranscriptFiles, times: Times) -> None:

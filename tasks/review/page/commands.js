@@ -113,6 +113,7 @@ function startEditing() {
     const text = event.clipboardData.getData("text/plain").replace(/\s+/g, " ");
     document.execCommand("insertText", false, text);
   });
+  new ResizeObserver(() => selectedPlace() && reveal(selectedPlace())).observe(main);
   main.addEventListener("focusin", () => (hasPlayed = !player.paused && excerptEnd === null));
   player.addEventListener("play", () => (hasPlayed = excerptEnd === null));
 }

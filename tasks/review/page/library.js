@@ -40,7 +40,7 @@ function startJobs(some) {
   });
 }
 
-function drawMeeting(row, meeting, job, isUnsaved) {
+function drawMeeting(row, meeting, job, hasUnsaved) {
   const { id, name, date, duration, speakers, warnings, opens, lacks } = meeting;
   const title = opens ? addLink(row, id) : add(row, "span");
   Object.assign(title, { textContent: name, className: "name", dir: "auto" });
@@ -58,7 +58,7 @@ function drawMeeting(row, meeting, job, isUnsaved) {
     add(action, "button", { textContent, className, onclick: () => startJobs([meeting]) });
   }
   const failure = job?.error && lacks ? [`It failed: ${job.error}.`] : [];
-  const unsaved = isUnsaved
+  const unsaved = hasUnsaved
     ? ["This browser holds edits that are not saved. Open it to save them."]
     : [];
   const summary = warnings.length > 1 ? [`${warnings[0]} (${warnings.length - 1} more)`] : warnings;
@@ -67,42 +67,31 @@ function drawMeeting(row, meeting, job, isUnsaved) {
 }
 
 function drawMeetings() {
-  const list = byId("meetings");
-  drawPart(
-    "meetings",
-    meetings.map(({ id }) => id),
-    () => {
-      for (const { id } of meetings) drawnParts.delete(add(list, "li", { id: `row-${id}` }).id);
-    },
-  );
+  const rows = meetings.map(({ id }) => `row-${id}`);
+  drawPart("meetings", rows, (list) => {
+    for (const id of rows) drawnParts.delete(add(list, "li", { id }).id);
+  });
   const unsaved = stash.keys("unsaved");
   for (const meeting of meetings) {
-    const content = [
-      meeting,
-      jobs[meeting.id],
-      unsaved.some((key) => key.startsWith(unsavedPrefix(meeting.id))),
-    ];
+    const hasUnsaved = unsaved.some((key) => key.startsWith(unsavedPrefix(meeting.id)));
+    const content = [meeting, jobs[meeting.id], hasUnsaved];
     drawPart(`row-${meeting.id}`, content, (row) => drawMeeting(row, ...content));
   }
   const due = meetings.filter(({ id, lacks }) => lacks === "transcript" && !jobs[id]?.is_running);
   byId("untranscribed").hidden = !due.length;
-  setText(
-    byId("due"),
-    `${counted(due.length, "recording has", "recordings have")} no transcript yet.`,
-  );
+  const subject = counted(due.length, "recording has", "recordings have");
+  setText(byId("due"), `${subject} no transcript yet.`);
   byId("transcribe-all").hidden = due.length < 2;
   byId("transcribe-all").onclick = () => startJobs(due);
   byId("no-meetings").hidden = meetings.length > 0;
   const hours = meetings.reduce((sum, { duration }) => sum + duration, 0) / 3600;
-  setText(
-    byId("total"),
-    counted(meetings.length, "meeting") + (hours < 2 ? "" : `, ${Math.round(hours)} hours`),
-  );
+  const length = hours < 2 ? "" : `, ${Math.round(hours)} hours`;
+  setText(byId("total"), counted(meetings.length, "meeting") + length);
 }
 
 function drawHits({ hits, total, absent, unread }) {
   const names = new Map(meetings.map((meeting) => [meeting.id, meeting]));
-  drawPart("hits", hits, (list) => {
+  drawPart("hits", [hits, names.size], (list) => {
     hits.forEach((hit, index) => {
       const { name, date, duration } = names.get(hit.meeting) ?? {};
       if (!hit.hasAll && hits[index - 1]?.hasAll !== false)
@@ -148,17 +137,15 @@ async function listMeetings() {
   drawMeetings();
 }
 
+// The arrows go through the meetings or the hits, and a letter goes into the search field.
 function onLibraryKey(event) {
+  const { key, target } = event;
   if (!isListShown() || event.ctrlKey || event.metaKey || event.altKey) return;
-  const stops = [
-    searchField,
-    ...byId("library").querySelectorAll(":is(#results, #listing):not([hidden]) a"),
-  ];
-  const by = { ArrowDown: 1, ArrowUp: -1, Enter: Number(event.target === searchField) }[event.key];
-  const next =
-    keyNames(event)[0] === "/" && event.target !== searchField
-      ? searchField
-      : by && stops[stops.indexOf(event.target) + by];
+  if (/^\S$/u.test(key)) return searchField.focus();
+  const links = byId(byId("results").hidden ? "meetings" : "hits").querySelectorAll("a");
+  const stops = [searchField, ...links];
+  const by = { ArrowDown: 1, ArrowUp: -1, Enter: Number(target === searchField) }[key];
+  const next = by && stops[stops.indexOf(target) + by];
   if (!next) return;
   event.preventDefault();
   next.focus();

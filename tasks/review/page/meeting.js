@@ -47,6 +47,10 @@ function addEditingKeys() {
   });
   KEYS.field.Enter = (event) =>
     event.target.id === "replacement" ? replaceOne() : nextMatch(direction(event));
+  KEYS.field.Tab = ({ target, shiftKey }) => {
+    const [from, to] = (shiftKey ? ["replacement", "find"] : ["find", "replacement"]).map(byId);
+    return target === from && !byId("replacing").hidden && to.focus();
+  };
   Object.assign(BUTTONS, {
     back: showList,
     export: chooseExport,

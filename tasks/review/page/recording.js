@@ -21,7 +21,8 @@ function checkRecording() {
   if (player.error)
     return showRemark(isConnected ? "The recording cannot be read." : "", "recording");
   const other = "The recording has changed since this transcript was made.";
-  showRemark(head.isOfRecording ? "" : mismatch || other, "recording");
+  const isInDoubt = !head.isOfRecording || (mismatch && isDecoded);
+  showRemark(isInDoubt ? mismatch || other : "", "recording");
 }
 
 function startRecording() {

@@ -72,9 +72,8 @@ function takeIn(reply) {
     return turn;
   });
   // The Markdown cannot hold an empty turn, but the one that is about to be typed in stays.
-  const index = indexOfTurn(
-    (document.querySelector("dialog[open]") ? placeUnderDialog : selectedPlace())?.id,
-  );
+  const cursor = document.querySelector("dialog[open]") ? placeUnderDialog : selectedPlace();
+  const index = indexOfTurn(cursor?.id);
   if (index >= 0 && isEmpty(turns[index])) {
     const earlier = new Set(turns.slice(0, index).map(({ id }) => id));
     next.splice(next.findLastIndex(({ id }) => earlier.has(id)) + 1, 0, turns[index]);

@@ -1,8 +1,9 @@
 // Talking to the server, and the little that is kept in the browser.
 
 const POLL_MILLISECONDS = 500;
+const SLOW_MILLISECONDS = 4000; // as when it is suspended in its terminal
 const STOPPED =
-  "The server has stopped. Start it again with the same command; what you type here is kept, and saved then.";
+  "The server has stopped. Start it again and open the address that it prints. What you type here is kept, and saved then.";
 const reconnectListeners = [];
 let root = location.pathname; // it holds the token
 let isConnected = true;
@@ -19,8 +20,11 @@ function setConnected(now) {
 // Throws a Refusal: with the server's reason, or with none if it has stopped.
 async function request(path, body) {
   const options = body && { method: "POST", body: JSON.stringify(body) };
+  const waiting = setTimeout(showMessage, SLOW_MILLISECONDS, "slow", "The server is not answering.");
   const response = await fetch(root + path, options).catch(() => null);
   const content = await response?.blob().catch(() => null);
+  clearTimeout(waiting);
+  showMessage("slow");
   setConnected(Boolean(content) && response.status !== 403);
   if (!isConnected) throw new Refusal("");
   if (!response.ok) throw new Refusal(await content.text());
@@ -36,7 +40,7 @@ async function attempt(name, work) {
     showMessage(name);
     return true;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof Refusal)) reportError(error);
     showMessage(name, error.message);
     return false;
   }
@@ -72,7 +76,7 @@ const stash = {
 const unsavedPrefix = (id) => `unsaved ${id} `;
 
 function drawJob(parent, { stage, fraction }) {
-  add(parent, "progress", fraction ? { value: fraction } : {});
+  add(parent, "progress", fraction || stage === "waiting" ? { value: fraction } : {});
   const percent = fraction ? ` ${Math.floor(100 * fraction)}%` : "";
   add(parent, "span", { textContent: stage[0].toUpperCase() + stage.slice(1) + percent });
 }

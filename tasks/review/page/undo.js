@@ -15,6 +15,7 @@ function commit(next, group = null, place = selectedPlace()) {
   undoStack.at(-1).after = next;
   redoStack.length = 0;
   lastGroup = group;
+  showRemark();
   setTurns(next);
 }
 

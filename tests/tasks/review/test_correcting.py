@@ -131,7 +131,7 @@ def test_find_and_replace(show, server):
     tab.press("h")
     tab.type("ink")
     tab.expect_texts("#found", "4 found")
-    tab.click("", "#replacement")
+    tab.press("Tab")
     tab.type("inky paint\n\n\n")
     server.expect_turns(0, "[00:01] A: Inky paint is, um, inky paint.")
     tab.click("Replace all")

@@ -114,10 +114,12 @@ def test_a_request_that_the_page_would_not_send_changes_nothing(server, talk):
 def test_the_list_has_each_meeting_once_and_the_newest_first(server, talk, project):
     server.add(replace(talk, date=datetime(2020, 1, 2, 3, 4)), timed=False)
     server.edit("Speaker 1", "Анна")
+    project.transcribe("recordings", "--formats=txt")  # a record, without times
     (server.folder / "old").mkdir()
     server.add(replace(talk, date=datetime(2021, 1, 1), warnings=[]), "old/gone.wav")
     (server.folder / "old" / "gone.wav").unlink()
     project.record("new.wav")
+    before = project.files()
     server.start("doit", "review")
     while server.ask("search", {"query": "", "limit": 0})["unread"]:
         pass
@@ -137,10 +139,7 @@ def test_the_list_has_each_meeting_once_and_the_newest_first(server, talk, proje
         "opens": True,
         "lacks": "times",
     }
-    assert project.files() == {"a.wav", "new.wav", "a-transcript.md"} | {
-        "gone-transcript.md",
-        "gone-transcript.record",
-    }
+    assert project.files() == before
 
 
 def test_recordings_get_a_transcript_and_word_times_while_edits_go_on(server, project):

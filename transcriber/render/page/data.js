@@ -24,7 +24,7 @@ function showMessage(name, text, actions = {}) {
   const shown = byId(`message-${name}`);
   if (shown?.firstChild.textContent === text) return;
   shown?.remove();
-  if (!text) return;
+  if (!text || byId("messages").textContent.includes(text)) return;
   const message = add(byId("messages"), "div", { id: `message-${name}`, className: "message" });
   add(message, "p", { textContent: text });
   addButtons(message, actions);

@@ -70,7 +70,8 @@ function draw() {
   // The current word moves with the text around it.
   const { id, word } = currentPlace ?? {};
   const turn = turnById(id);
-  const same = turn && wordPlaces(turn).find((place) => place.word === word);
+  const isSame = (other) => other.start === word?.start && other.text.trim() === word.text.trim();
+  const same = turn && wordPlaces(turn).find((place) => isSame(place.word));
   currentPlace = same || (currentPlace && placeAt(player.currentTime));
   drawTurns();
   drawHighlights();

@@ -82,6 +82,7 @@ function rangeOf({ id, from, to }) {
 
 // Only the turns on screen are marked, which keeps a long transcript fast.
 function drawHighlights() {
+  if (!CSS.highlights) return; // a colleague's older browser still shows the text
   const shown = [...visibleIds].flatMap((id) => views.get(id)?.turn ?? []);
   for (const [name, placesIn] of Object.entries(highlights)) {
     const ranges = shown.flatMap(placesIn).map((place) => new StaticRange(rangeOf(place)));
