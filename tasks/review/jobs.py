@@ -85,7 +85,5 @@ class Jobs:
             if not heard.has_word_times:
                 raise TranscriberError("this model gives no word times")
             if not meeting.files().header.agrees(heard.duration):
-                raise TranscriberError(
-                    "the recording is not as long as the transcript states"
-                )
+                raise TranscriberError("the recording is not as long as the transcript states")
             meeting.add_times(Times.of(heard))

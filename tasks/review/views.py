@@ -10,7 +10,8 @@ from typing import Any
 from transcriber.errors import RecordingError
 from transcriber.files.scan import stamp
 from transcriber.minutes import read_minutes
-from transcriber.render.page.view import Json, block_view, blocks_of, centiseconds, head_view
+from transcriber.render.markdown import blocks_of
+from transcriber.render.page.view import Json, block_view, centiseconds, head_view
 from transcriber.render.text import printable
 from transcriber.saved import TranscriptFiles
 from transcriber.saved.combining import TOKEN, Conflict, Entry, differences, pairs
@@ -81,7 +82,9 @@ def minutes_view(files: TranscriptFiles) -> Json | None:
         minutes = read_minutes(files)
     except RecordingError as error:
         return {"entries": [], "remark": as_sentence(str(error))}
-    remark = "" if minutes and minutes.is_current else "The transcript has changed since they were made."
+    remark = (
+        "" if minutes and minutes.is_current else "They are older than the transcript."
+    )
     return {"entries": list(map(asdict, minutes.entries)), "remark": remark} if minutes else None
 
 

@@ -8,8 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from transcriber.errors import ChangedError
-from transcriber.render.markdown import Note, SavedTranscript
-from transcriber.render.page.view import blocks_of
+from transcriber.render.markdown import Note, SavedTranscript, blocks_of
 from transcriber.saved.combining import TOKEN, Entry, changes, pairs
 from transcriber.saved.markdown.header import entries as header_entries
 from transcriber.saved.markdown.inline import HIDDEN, mask, plain

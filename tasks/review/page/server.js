@@ -20,7 +20,12 @@ function setConnected(now) {
 // Throws a Refusal: with the server's reason, or with none if it has stopped.
 async function request(path, body) {
   const options = body && { method: "POST", body: JSON.stringify(body) };
-  const waiting = setTimeout(showMessage, SLOW_MILLISECONDS, "slow", "The server is not answering.");
+  const waiting = setTimeout(
+    showMessage,
+    SLOW_MILLISECONDS,
+    "slow",
+    "The server is not answering.",
+  );
   const response = await fetch(root + path, options).catch(() => null);
   const content = await response?.blob().catch(() => null);
   clearTimeout(waiting);

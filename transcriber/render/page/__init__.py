@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from transcriber.merge.turns import LONGEST_PAUSE, LONGEST_TURN
 from transcriber.render import markdown
-from transcriber.render.page.view import block_view, blocks_of, head_view
+from transcriber.render.page.view import block_view, head_view
 from transcriber.transcript import UNKNOWN_SPEAKER, UNSPACED, Transcript
 
 # They are joined in this order into one script.
@@ -20,7 +20,7 @@ _SCRIPTS = "data words state speakers turns player moving find sidebar keys"
 
 
 def render(transcript: Transcript, link: str) -> str:
-    data = head_view(transcript) | {"turns": list(map(block_view, blocks_of(transcript)))}
+    data = head_view(transcript) | {"turns": list(map(block_view, markdown.blocks_of(transcript)))}
     title, recording = markdown.title_of(transcript), quote(os.fsencode(link))
     return assemble(__name__, "page.html", ["main"], [], data, title=title, recording=recording)
 

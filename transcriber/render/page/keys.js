@@ -66,7 +66,7 @@ function onMouseDown(event) {
   if (!isTyping() || event.target.closest("#play, canvas, video")) leaveText();
 }
 
-function draw() {
+function draw(before) {
   // The current word moves with the text around it.
   const { id, word } = currentPlace ?? {};
   const turn = turnById(id);
@@ -78,7 +78,7 @@ function draw() {
   drawSpeakers();
   drawHead();
   drawMatchCount();
-  drawTimeline();
+  if (!hasSameSpans(before)) drawTimeline();
   drawTime();
 }
 

@@ -97,6 +97,13 @@ function changeSpeed(by) {
   setText(byId("speed"), `${speed}×`);
 }
 
+// Typing changes none, so the timeline need not be drawn at each key.
+function hasSameSpans(before) {
+  const isSame = (old, { speaker, start, end }) =>
+    old.speaker === speaker && old.start === start && old.end === end;
+  return before.length === turns.length && before.every((old, i) => isSame(old, turns[i]));
+}
+
 function drawTimeline() {
   const canvas = byId("timeline");
   canvas.width = canvas.clientWidth * devicePixelRatio;

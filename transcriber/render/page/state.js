@@ -21,5 +21,5 @@ function setTurns(next) {
   const before = turns;
   turns = next;
   numberSpeakers(before);
-  for (const listener of changeListeners) listener();
+  for (const listener of changeListeners) listener(before);
 }

@@ -59,7 +59,7 @@ function drawTurns() {
     setText(view.stamp, clock(turn.start));
   }
   byId("empty").hidden = turns.some(isSpeech);
-  main.lang = head.language;
+  if (main.lang !== head.language) main.lang = head.language; // it restyles every turn
 }
 
 // The browser may have divided the text into several nodes.

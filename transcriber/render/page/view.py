@@ -1,11 +1,10 @@
 """A transcript as the page's script gets it."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from transcriber.render import prose
-from transcriber.render.markdown import Note, SavedTranscript
+from transcriber.render.markdown import Note
 from transcriber.render.text import printable, sentence
 from transcriber.transcript import Transcript, Turn, Word
 
@@ -13,14 +12,6 @@ Json = dict[str, Any]
 
 # On five English transcripts this marked 41 of 2,402 words, and 24 of those were wrong.
 _UNSURE_BELOW = math.log(0.3)
-
-
-def blocks_of(transcript: Transcript) -> Iterator[Turn | Note]:
-    notes = transcript.notes if isinstance(transcript, SavedTranscript) else {}
-    for index, turn in enumerate(transcript.turns):
-        yield from notes.get(index, ())
-        yield turn
-    yield from notes.get(len(transcript.turns), ())
 
 
 def head_view(transcript: Transcript) -> Json:
