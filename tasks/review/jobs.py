@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from transcriber.errors import TranscriberError, describe
+from transcriber.saved.locks import clear_leftovers
 from transcriber.saved.record import Times
 from transcriber.settings import Settings
 from transcriber_tasks.execution.worker import Worker
@@ -51,6 +52,8 @@ class Jobs:
         with self._lock:
             del self._waiting[1:]
             self._worker.close()
+            for meeting, _ in self._waiting:
+                clear_leftovers(meeting.target.markdown.parent)
 
     def _work(self) -> None:
         while True:

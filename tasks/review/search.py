@@ -46,7 +46,7 @@ class Hit(NamedTuple):
 
     markdown: Path
     entry: Entry
-    marks: list[tuple[int, int]]
+    marks: dict[tuple[int, int], int]  # in order, each with the number of its term
     has_all: bool  # of the query's words
 
 
@@ -133,11 +133,15 @@ class Index:
             term.append(numbers)
         return term
 
-    def _marks(self, text: str, terms: list[Term]) -> list[tuple[int, int]]:
+    def _marks(self, text: str, terms: list[Term]) -> dict[tuple[int, int], int]:
         words = list(WORD.finditer(text))
         stems = np.array([self._words[word[0]] for word in words], np.int32)
-        spans = ((at, at + len(term) - 1) for term in terms for at in _places(stems, term))
-        return sorted({(words[first].start(), words[last].end()) for first, last in spans})
+        marks = [
+            ((words[at].start(), words[at + len(term) - 1].end()), number)
+            for number, term in enumerate(terms)
+            for at in _places(stems, term)
+        ]
+        return dict(sorted(marks))
 
 
 class _Pieces(dict[str, tuple[int, ...]]):

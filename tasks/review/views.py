@@ -82,9 +82,7 @@ def minutes_view(files: TranscriptFiles) -> Json | None:
         minutes = read_minutes(files)
     except RecordingError as error:
         return {"entries": [], "remark": as_sentence(str(error))}
-    remark = (
-        "" if minutes and minutes.is_current else "They are older than the transcript."
-    )
+    remark = "" if minutes and minutes.is_current else "They are older than the transcript."
     return {"entries": list(map(asdict, minutes.entries)), "remark": remark} if minutes else None
 
 
@@ -109,11 +107,11 @@ def conflict_view(conflict: Conflict) -> Json:
 
 
 def hit_view(hit: Hit, meeting: Meeting) -> Json:
-    """It shows the stretch of the text that has the most different words marked."""
+    """It shows the stretch of the text that has the most of the query's words."""
     text, marks = hit.entry.text, hit.marks
 
     def variety(mark: Span) -> int:
-        return len({text[a:b].lower() for a, b in marks if 0 <= a - mark[0] < _CONTEXT})
+        return len({term for (a, _), term in marks.items() if 0 <= a - mark[0] < _CONTEXT})
 
     start, end = max(marks, key=variety)
     return {

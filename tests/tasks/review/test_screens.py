@@ -53,11 +53,16 @@ def test_a_recording_is_transcribed_and_another_timed_with_progress(server, proj
     tab.expect("Math.abs(player.currentTime - 4) < 0.05")
 
 
-def test_a_format_that_browsers_lack_is_played(show, server, talk):
-    encode(server.folder / "a.wma", "wmav2", speech(29.5))
-    tab = show(talk, "a.wma")
-    tab.click("00:26")
-    tab.expect_marked("now", "all.")
+def test_a_format_that_browsers_lack_is_played(show, server):
+    encode(server.folder / "a.wma", "wmav2", speech(299.5))  # it is sent in several parts
+    tab = show(
+        transcript(("A", say("First", 1)), ("B", say("The last", 295)), duration=300), "a.wma"
+    )
+    tab.click("04:55")
+    tab.expect_marked("now", "last")
+    tab.click("00:01")
+    tab.js("player.currentTime = 128, player.playbackRate = 4")
+    tab.expect("player.currentTime > 133")
     tab.expect_texts("#messages p")
 
 

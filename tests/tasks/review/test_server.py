@@ -219,3 +219,23 @@ def test_a_port_in_use_is_left_and_a_missing_folder_is_named(server, project):
         2,
         "Error: nowhere: no such file or folder\n",
     )
+
+
+@pytest.mark.parametrize("command", [(), ("doit", "-n", "2", "review")])
+def test_ctrl_c_ends_a_recognition_and_leaves_nothing(server, project, command):
+    project.record("a.wav")
+    project.gate.touch()
+    server.start(*command).ask("jobs", {"meetings": [server.id()]})
+    wait_for(lambda: project.events("hear"))
+    project.interrupt(server.process)
+    finish(server.process, 60)
+    assert project.files() == {"a.wav"}
+
+
+def test_transcripts_in_an_output_folder_are_found_with_their_recordings(server, project):
+    project.record("sub/a.wav")
+    project.transcribe("recordings", "--output-dir=out")
+    server.start("transcribe", "recordings", "--review", "--output-dir=out")
+    (row,) = server.ask("meetings")
+    assert (row["name"], row["opens"]) == ("sub/a.wav", True)
+    assert server.fetch(f"meetings/{row['id']}/recording")[0] == 200
