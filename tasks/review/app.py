@@ -81,9 +81,8 @@ class _Routes:
         return JSONResponse([views.row_view(m, indexed.get(m.target.markdown)) for m in found])
 
     def jobs(self, _: Request) -> Response:
-        return JSONResponse(
-            {id: asdict(job) for id, job in [*self._library.jobs.by_meeting.items()]}
-        )
+        jobs = self._library.jobs.by_meeting.copy()  # another thread may add one
+        return JSONResponse({id: asdict(job) for id, job in jobs.items()})
 
     def start_jobs(self, request: Request, body: Any) -> Response:
         with _understood():
@@ -125,7 +124,8 @@ class _Routes:
     def state(self, request: Request) -> Response:
         meeting = self._transcribed(request)
         files, job = meeting.files(), self._library.jobs.by_meeting.get(meeting.id)
-        state = {"version": version_of(files), "remark": meeting.remark, "job": job and asdict(job)}
+        remark = " ".join([*meeting.kept, meeting.problem]).strip()
+        state = {"version": version_of(files), "remark": remark, "job": job and asdict(job)}
         return JSONResponse(state | {"minutes": views.minutes_view(files)})
 
     def export(self, request: Request) -> Response:

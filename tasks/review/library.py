@@ -27,6 +27,7 @@ class Library:
         self._folders = [path.resolve() for path in given if path.is_dir()]
         self._meetings: dict[str, Meeting] = {}
         self._stamps: dict[Path, Stamp] | None = None
+        self._console = console
         self._lock = threading.Lock()
         self.jobs = Jobs(self.settings, console, self.scan)
 
@@ -51,7 +52,8 @@ class Library:
     def close(self) -> None:
         self.jobs.close()
         for meeting in self._meetings.values():
-            meeting.close()
+            if problem := meeting.close():
+                self._console.error(problem)
 
     def _meeting(self, target: Target) -> Meeting:
         path = target.source if target.problem else target.markdown

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from transcriber.errors import RecordingError, describe
+from transcriber.errors import RecordingError
 from transcriber.files.naming import Target
 from transcriber.files.scan import TRANSCRIPT_ENDING
 from transcriber.files.status import recording_of
@@ -26,6 +26,7 @@ from transcriber.settings import Settings
 # Exports are written once no save has come for a while. A save has to wait for them, and a long
 # transcript's take longer.
 _QUIET_SECONDS, _QUIET_SECONDS_PER_HOUR = 2.0, 3.0
+_RETRY_SECONDS = 20.0
 _MOST_KEPT = 8  # transcripts in memory
 
 _recent: dict[Meeting, tuple[TranscriptFiles, bool]] = {}  # with whether each had times
@@ -38,7 +39,7 @@ class Meeting:
         self, id: str, target: Target, settings: Settings, folders: Sequence[Path]
     ) -> None:
         self.id, self.target = id, target
-        self.remark = ""  # on the exports, for the user
+        self.problem, self.kept = "", list[str]()  # sentences on the exports, for the user
         self._settings, self._folders = settings, folders
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -87,23 +88,28 @@ class Meeting:
             merged, conflicts = combine(base, mine, theirs, choices)
             if merged != theirs and not conflicts:
                 files = self._keep(save_entries(files, merged))
-            self._schedule_exports(files)
+            self._schedule_exports()
         return files, conflicts
 
     def settle(self, warning: str) -> None:
         with self._lock:
-            remove_warning(files := self.files(), warning)
-            self._schedule_exports(files)
+            remove_warning(self.files(), warning)
+            self._schedule_exports()
 
     def add_times(self, times: Times) -> None:
         with self._lock:
             save_times(self._fresh(), times)
             _recent.pop(self, None)
+            self.problem = ""
 
-    def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._write_exports()
+    def close(self) -> str:
+        """Write the exports now. Returns what kept them from being written, once."""
+        if not self._timer:
+            return ""
+        self._write_exports()
+        self._timer.cancel()
+        self._timer = None
+        return self.problem
 
     def _keep(self, files: TranscriptFiles) -> TranscriptFiles:
         _recent.pop(self, None)
@@ -116,11 +122,11 @@ class Meeting:
         """The record and the exports may have changed while the Markdown has not."""
         return TranscriptFiles(self.target.markdown, self.recording, self.target.folder)
 
-    def _schedule_exports(self, files: TranscriptFiles) -> None:
+    def _schedule_exports(self) -> None:
         if self._timer:
             self._timer.cancel()
-        hours = (files.header.duration or 0) / 3600
-        quiet = _QUIET_SECONDS + _QUIET_SECONDS_PER_HOUR * hours
+        hours = (self.target.existing and self.target.existing.duration or 0) / 3600
+        quiet = _RETRY_SECONDS if self.problem else _QUIET_SECONDS + _QUIET_SECONDS_PER_HOUR * hours
         self._timer = threading.Timer(quiet, self._write_exports)
         self._timer.daemon = True
         self._timer.start()
@@ -130,13 +136,16 @@ class Meeting:
             try:
                 files = self._fresh()
                 revision = Revision(files, self._settings)
-                if revision.work() == "rewrite":  # those that lack word times come with them
+                if revision.work() == "recognizer":
+                    raise RecordingError("the words have to be timed first")
+                if revision.work() == "rewrite":
                     with locked(files):
                         copies = revision.run().copies.items()
-                    kept = [f"{old.name} was edited; it is kept as {c.name}." for old, c in copies]
-                    self.remark = " ".join(kept)
-            except RecordingError as error:
-                self.remark = f"The exports are not up to date: {describe(error)}."
+                    self.kept += [f"{old.name} was edited; it is kept as {c.name}." for old, c in copies]
+                self.problem = ""
+            except RecordingError as error:  # as while Word has one open
+                self.problem = f"The exports of {self.name} are not up to date: {error}."
+                self._schedule_exports()
 
 
 def version_of(files: TranscriptFiles) -> str:

@@ -239,3 +239,17 @@ def test_transcripts_in_an_output_folder_are_found_with_their_recordings(server,
     (row,) = server.ask("meetings")
     assert (row["name"], row["opens"]) == ("sub/a.wav", True)
     assert server.fetch(f"meetings/{row['id']}/recording")[0] == 200
+
+
+def test_an_edited_export_is_kept_and_one_that_cannot_follow_is_said(server, talk, project):
+    server.add(talk, formats=["txt", "srt"]).start()
+    state = f"meetings/{server.id()}/state"
+    server.markdown.with_suffix(".txt").write_text("mine")
+    server.ask(*retyping(server, "all", "both"))
+    wait_for(lambda: "kept as a-transcript.kept-1.txt" in server.ask(state)["remark"])
+    assert project.read("a", "kept-1.txt") == "mine"
+    server.markdown.with_suffix(".record").unlink()
+    server.ask(*retyping(server, "both", "two"))
+    wait_for(lambda: "have to be timed" in server.ask(state)["remark"])
+    project.interrupt(server.process)
+    assert finish(server.process)[1].count("The exports of a.wav are not up to date") == 1
