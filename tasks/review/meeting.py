@@ -125,7 +125,7 @@ class Meeting:
     def _schedule_exports(self) -> None:
         if self._timer:
             self._timer.cancel()
-        hours = (self.target.existing and self.target.existing.duration or 0) / 3600
+        hours = ((self.target.existing and self.target.existing.duration) or 0) / 3600
         quiet = _RETRY_SECONDS if self.problem else _QUIET_SECONDS + _QUIET_SECONDS_PER_HOUR * hours
         self._timer = threading.Timer(quiet, self._write_exports)
         self._timer.daemon = True
@@ -141,7 +141,9 @@ class Meeting:
                 if revision.work() == "rewrite":
                     with locked(files):
                         copies = revision.run().copies.items()
-                    self.kept += [f"{old.name} was edited; it is kept as {c.name}." for old, c in copies]
+                    self.kept += [
+                        f"{old.name} was edited; it is kept as {c.name}." for old, c in copies
+                    ]
                 self.problem = ""
             except RecordingError as error:  # as while Word has one open
                 self.problem = f"The exports of {self.name} are not up to date: {error}."
