@@ -19,8 +19,8 @@ _CHANGE_COST = 1.0  # of a change between two words with no punctuation and no p
 _COMMA_DISCOUNT = 0.5  # of that cost, after a comma or a dash
 _FULL_PAUSE = 0.5  # seconds of silence that make a change free, as a sentence end does
 _WORD_COST = 0.1  # added to a relabelled word's length, which can be near 0
-_SOUND_WEIGHT = 6.0  # for each second of a word and each unit of its likeness to a voice
-_FAR_COST = 2.0  # for each second of a word that goes to a voice that the timeline has not near it
+_SOUND_WEIGHT = 10.0  # for each second and each unit of likeness to a voice; 6 to 16 do as well
+_FAR_COST = 1.0  # for each second of a word that goes to a voice that the timeline has not near it
 _LEAST_CHANGE = 0.01  # so that a word with no evidence stays with its neighbour
 
 

@@ -14,32 +14,33 @@ WEIGHTS: dict[tuple[str, ...], dict[str, float]] = {  # log-odds for each unit o
     ("embedding",): {
         "embedding": 37.6,
         "long": -21.4,
-        "short": 2.9,
+        "short": 2.8,
         "narrowband": -7.5,
-        "same_speaker": 2.3,
-        "other_speaker": -1.3,
+        "same_speaker": 2.6,
+        "other_speaker": -1.6,
     },
     ("features",): {
-        "features": 25.4,
+        "features": 25.2,
         "long": -15.8,
-        "short": 3.0,
+        "short": 3.1,
         "narrowband": 0.6,
-        "same_speaker": -0.6,
-        "other_speaker": -3.6,
+        "same_speaker": -0.5,
+        "other_speaker": -4.1,
     },
     ("embedding", "features"): {
-        "embedding": 31.6,
-        "features": 2.9,
-        "close_features": 11.1,
-        "long": -20.2,
+        "embedding": 31.8,
+        "features": 2.8,
+        "close_features": 10.9,
+        "long": -20.3,
         "short": 2.9,
-        "narrowband": -6.4,
-        "same_speaker": 1.0,
-        "other_speaker": -0.7,
+        "narrowband": -6.5,
+        "same_speaker": 1.3,
+        "other_speaker": -0.8,
     },
 }
 # Voice features this alike are seldom of two people, even where the embeddings differ.
 _CLOSE = 0.7
+_SLIP_SECONDS = 10.0  # of speech; a long cluster meets a slip or two of the segmenter by chance
 # Similarity that two clusters lose by coming from different places. It is the most, on the tuning
 # half, that split nobody who moved; more tells more alike voices apart.
 SEPARATION_COST = 0.075
@@ -58,7 +59,8 @@ def features(
     the prior and on the segmenter instead: `same` and `other` are the pair's summed adjacency.
     """
     smaller = np.minimum.outer(clusters.seconds, clusters.seconds)
-    evidence, adjacent = smaller / (smaller + evidence_seconds), same + other + 1
+    evidence = smaller / (smaller + evidence_seconds)
+    adjacent = same + other + 1 + smaller / _SLIP_SECONDS
     apart = separation_cost * clusters.separation(clusters)
     alike = {name: (own := clusters.of(name)).similarity(own) - apart for name in clusters.sources}
     return {
