@@ -65,7 +65,7 @@ def rerun_exports(bench: Bench) -> None:
     process(TRANSCRIBE, first)
     for index in range(1, 1000):
         shutil.copytree(folder, folder.with_name(f"{index:03}"), copy_function=os.link)
-    commands = {
+    commands: dict[str, list[object]] = {
         "doit": [DOIT, "transcribe", f"recordings={folder.parent}", formats],
         "transcribe": [TRANSCRIBE, folder.parent, f"--{formats}"],
     }

@@ -66,6 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         content, finish, fault = "O", "length", None
         if "response_format" in body:
             text = re.split("</?transcript>", prompt.decode(errors="ignore"))
+            server.schema = body["response_format"]["json_schema"]["schema"]
             server.read += text[1:2]
             answer = server.answer(text[1]) if len(text) == 3 else {"summary": "All of it."}
             content = answer if isinstance(answer, str) else json.dumps(answer)

@@ -56,3 +56,13 @@ def write(path, created):
 )
 def test_the_name_or_else_the_container_says_when(tmp_path, name, created, recorded):
     assert recorded_at(write(tmp_path / f"{name}.m4a", created)) == recorded
+
+
+def test_the_header_and_the_exports_have_it(folder):
+    folder.record("2024-03-05.wav")
+    folder.transcribe("--formats=txt,json")
+    assert "\n\n- **Recorded**: 2024-03-05\n- **Date**" in folder.read("2024-03-05")
+    folder.edit("2024-03-05", "**: 2024-03-05\n", "**: 2024-03-06 10:00\n")
+    folder.transcribe("--clean")
+    assert "\n\nRecorded: 2024-03-06 10:00\nDuration" in folder.read("2024-03-05", "txt")
+    assert '"recorded": "2024-03-06T10:00:00"' in folder.read("2024-03-05", "json")

@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 from helpers import body
+from tones import RATE
 
+from transcriber.diarization.fast.identify import excerpt
 from transcriber.errors import OptionError
 from transcriber.files.voices import VoiceSource, find_voices
 
@@ -31,7 +34,7 @@ def test_a_named_speaker_gives_a_minute_of_their_turns(folder, meeting):
     for given in (folder.recordings, folder.path("monday")):
         (source,) = find_voices(given)
         assert (source.recording, list(source.people)) == (meeting, ["Anna"])
-        assert sum(end - start for start, end in source.people["Anna"]) == 60
+        assert len(excerpt([np.zeros(600 * RATE)], source.people["Anna"])) == 60 * RATE
         assert min(start for start, _ in source.people["Anna"]) > 11.5  # after Boris
 
 

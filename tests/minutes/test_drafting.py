@@ -102,6 +102,16 @@ def test_a_long_meeting_is_read_whole_in_parts(llm, kind, seed):
     assert result.parts > 2
 
 
+def test_no_item_is_lost_to_the_bound_on_a_list(llm):
+    def answer(text):
+        items = [{"quote": one, "text": one} for one in re.findall(r"We chose plan \d+", text)]
+        return minutes(decisions=items[: llm.schema["properties"]["decisions"]["maxItems"]])
+
+    llm.answer = answer
+    text = " ".join(f"We chose plan {number}. {'Some more talk. ' * 8}" for number in range(30))
+    assert len(drafted(llm, transcript(("A", say(text)))).items) == 30
+
+
 @pytest.mark.parametrize("kind", ["ollama", "llama.cpp", "LM Studio"])
 def test_a_longer_context_is_used(llm, kind):
     llm.kind, llm.context = kind, 32768

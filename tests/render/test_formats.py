@@ -1,5 +1,5 @@
-import html
 import csv
+import html
 import io
 import json
 import re

@@ -115,11 +115,13 @@ def test_a_pipe_gets_utf8_whatever_the_code_page(project, line):
     )
 
 
-def test_a_reader_that_has_gone_is_no_error(project):
+@pytest.mark.parametrize("flags", [["--stdout", "--quiet"], ["--stdout"], []])
+def test_a_reader_that_has_gone_is_no_error(project, flags):
     project.record("talk.wav")
-    run = project.start("transcribe", "recordings", "--stdout", "--quiet")
+    run = project.start("transcribe", "recordings", *flags)
     run.stdout.close()
     assert run.wait() == 0
+    assert ("talk-transcript.md" in project.files()) == (not flags)
 
 
 def test_on_windows_the_command_expands_wildcards(folder, monkeypatch):

@@ -18,7 +18,6 @@ from transcriber.transcript import RATE, Turn
 
 Span = tuple[float, float]
 
-_MOST_SECONDS = 60.0  # of one person, from one recording
 _MOST_TRANSCRIPTS = 3  # for one person, so that a growing folder does not slow each run
 _SLOWEST_WORD = 0.5  # seconds; bounds a turn whose end is not known
 
@@ -114,7 +113,7 @@ def _tracks(folder: Path, people: dict[str, list[Span]]) -> list[VoiceSource]:
 
 
 def _named_spans(turns: list[Turn], has_tracks: bool) -> dict[str, list[Span]]:
-    """Each person's longest turns, without the first second, which may be the last speaker's."""
+    """Each person's turns, without the first second, which may be the last speaker's."""
     spans, ends = defaultdict(list), dict[str | None, float]()
     for turn in sorted(turns, key=lambda turn: -turn.start):
         track = turn.speaker if has_tracks else None  # on a track, nobody else interrupts
@@ -122,14 +121,4 @@ def _named_spans(turns: list[Turn], has_tracks: bool) -> dict[str, list[Span]]:
         ends[track] = turn.start
         if turn.speaker and not is_numbered(turn.speaker) and end > turn.start + 1:
             spans[turn.speaker].append((turn.start + 1, end))
-    return {name: longest_spans(own) for name, own in spans.items()}
-
-
-def longest_spans(spans: list[Span]) -> list[Span]:
-    """The longest, up to the most that is needed of one voice, in order of time."""
-    chosen, left = [], _MOST_SECONDS
-    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
-        if left > 0:
-            chosen.append((start, min(end, start + left)))
-            left -= end - start
-    return sorted(chosen)
+    return dict(spans)

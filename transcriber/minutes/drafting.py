@@ -1,7 +1,7 @@
 """Have a transcript read in parts that fit the model, and keep the items that it supports."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -20,7 +20,7 @@ _BYTES_PER_TOKEN = 4  # a first guess; a part that proves too long is halved
 _PART_SHARE, _REPLY_SHARE = 0.6, 0.2  # of the context
 _MOST_CONTEXT = 12_000  # tokens that are used; small models overlook the middle of a long text
 _SHORTEST_PART = 600  # bytes; a shorter one is not halved again
-_BYTES_PER_ITEM, _FEWEST_ITEMS = 600, 4  # for the bound on each list of a part
+_BYTES_PER_ITEM, _FEWEST_ITEMS, _MOST_ITEMS = 150, 4, 8  # for the bound on each list of a part
 _LONGEST_SENTENCE = 40  # words, after which a part may end anyway
 
 
@@ -32,26 +32,32 @@ def draft(transcript: Transcript, server: Server) -> Draft:
         raise ReplyError("nobody speaks in it")
     context = min(server.context, _MOST_CONTEXT)
     count = math.ceil(_size(turns) / (context * _PART_SHARE * _BYTES_PER_TOKEN))
-    room, replies = round(context * _REPLY_SHARE), list[tuple[list[Turn], Any]]()
-    pending = deque(_parts(turns, count))
+    room, pending = round(context * _REPLY_SHARE), deque(_parts(turns, count))
+    summaries, found = list[str](), list[Item | None]()
     while pending:
-        progress.report("writing minutes of", len(replies) / (len(replies) + len(pending)))
+        progress.report("writing minutes of", len(summaries) / (len(summaries) + len(pending)))
         part = pending.popleft()
-        form = prompt.schema(max(_FEWEST_ITEMS, _size(part) // _BYTES_PER_ITEM))
+        halves = _parts(part, 2) if _size(part) >= _SHORTEST_PART else [part]
+        bound = min(max(_size(part) // _BYTES_PER_ITEM, _FEWEST_ITEMS), _MOST_ITEMS)
         try:
-            replies.append((part, server.ask(prompt.minutes_prompt(part, language), form, room)))
+            reply = server.ask(prompt.minutes_prompt(part, language), prompt.schema(bound), room)
         except TooLongError:
-            if _size(part) < _SHORTEST_PART or len(halves := _parts(part, 2)) < 2:
+            if len(halves) < 2:
                 raise
             pending.extendleft(reversed(halves))
+            continue
+        prompt.check(reply, prompt.schema(bound))
+        own = list(_items(reply, part, transcript))
+        counts = Counter(kind for kind, _ in {(item.kind, item.quote) for item in own if item})
+        if bound in counts.values() and len(halves) == 2:  # a list is full, and there may be more
+            pending.extendleft(reversed(halves))
         else:
-            prompt.check(replies[-1][1], form)
-    summaries = [prompt.text_of(reply, "summary") for _, reply in replies]
+            summaries.append(prompt.text_of(reply, "summary"))
+            found += own
     summary = _summary(summaries, server, language, room)
-    found = [item for part, reply in replies for item in _items(reply, part, transcript)]
     items = {(item.kind, letters(item.text)): item for item in found if item}
     in_order = sorted(items.values(), key=lambda item: item.quote.start)
-    return Draft(server.model, summary, in_order, found.count(None), len(replies))
+    return Draft(server.model, summary, in_order, found.count(None), len(summaries))
 
 
 def _size(turns: Sequence[Turn]) -> int:
