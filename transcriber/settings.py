@@ -213,7 +213,7 @@ class Settings:
         None, _positive(10), "seconds between segmentation windows", "8; sherpa 1"
     )
     threshold: float | None = _option(
-        None, _positive(2), "cosine distance that separates voices", "0.4; sherpa 0.89"
+        None, _positive(2), "cosine distance that separates voices", "fitted; sherpa 0.89"
     )
     min_cluster_size: float | None = _option(
         None, _share_or_count, "a fraction of the speech, or a count of pieces", "0.01"

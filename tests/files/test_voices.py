@@ -34,8 +34,9 @@ def test_a_named_speaker_gives_a_minute_of_their_turns(folder, meeting):
     for given in (folder.recordings, folder.path("monday")):
         (source,) = find_voices(given)
         assert (source.recording, list(source.people)) == (meeting, ["Anna"])
-        assert len(excerpt([np.zeros(600 * RATE)], source.people["Anna"])) == 60 * RATE
-        assert min(start for start, _ in source.people["Anna"]) > 11.5  # after Boris
+        times = excerpt([np.arange(200 * RATE) / RATE], source.people["Anna"])
+        assert len(times) == 60 * RATE
+        assert times.min() > 11.5  # after Boris
 
 
 def test_a_renamed_recording_is_found_and_a_replaced_one_is_not_used(folder, meeting):

@@ -55,7 +55,7 @@ def draft(transcript: Transcript, server: Server) -> Draft:
             summaries.append(prompt.text_of(reply, "summary"))
             found += own
     summary = _summary(summaries, server, language, room)
-    items = {(item.kind, letters(item.text)): item for item in found if item}
+    items = {(item.kind, item.owner, letters(item.text)): item for item in found if item}
     in_order = sorted(items.values(), key=lambda item: item.quote.start)
     return Draft(server.model, summary, in_order, found.count(None), len(summaries))
 
