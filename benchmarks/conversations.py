@@ -199,7 +199,7 @@ class _Conversation:
 
     def _add_sibling(self, turns: list[Turn], name: str) -> list[Turn]:
         """Every other turn of a voice goes to a second person, 3 to 8% higher or lower."""
-        percent = 100 + self.rng.choice([-1, 1]) * self.rng.integers(3, 9)
+        percent = int(100 + self.rng.choice([-1, 1]) * self.rng.integers(3, 9))
         for index in [index for index, turn in enumerate(turns) if turn[0] == name][1::2]:
             one = turns[index][1]
             phrases = [(start * percent // 100, end * percent // 100) for start, end in one.phrases]

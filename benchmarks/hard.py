@@ -25,9 +25,9 @@ _ENCODINGS = {
 _LONGEST = 150  # seconds of each recording; a count is least steady in a short one
 
 
-def _systems(bench: Bench, recordings: Sequence[Path]) -> dict[str, list[list[Turn]]]:
+def _systems(bench: Bench, recordings: Sequence[Path], model: str) -> dict[str, list[list[Turn]]]:
     """Each system's turns when it counts the speakers, and when it is told their number."""
-    diarizer, found = results.fast_diarizer(), results.recognized(recordings)
+    diarizer, found = results.fast_diarizer(), results.recognized(recordings, model)
     words, counts = [one.words for one in found], [right_counts(p).start or 1 for p in recordings]
     speech = results.embedded(recordings, stereo=True)
     kinds = results.by_evidence(speech, [one.voices for one in found])
@@ -55,10 +55,10 @@ def _systems(bench: Bench, recordings: Sequence[Path]) -> dict[str, list[list[Tu
     return systems
 
 
-def _errors(bench: Bench, recordings: Sequence[Path]) -> dict[str, list[Counter[str]]]:
+def _errors(bench: Bench, recordings: Sequence[Path], model: str) -> dict[str, list[Counter[str]]]:
     return {
         name: list(map(count_errors, recordings, turns, strict=True))
-        for name, turns in _systems(bench, recordings).items()
+        for name, turns in _systems(bench, recordings, model).items()
     }
 
 
@@ -75,7 +75,7 @@ def _cells(errors: Sequence[Counter[str]]) -> list[object]:
 
 def hard(bench: Bench) -> None:
     """The test half of the generated conversations."""
-    errors = _errors(bench, conversations(bench.corpus, "test"))
+    errors = _errors(bench, conversations(bench.corpus, "test"), "parakeet-v3")
     rows = [[name, *_cells(own)] for name, own in errors.items()]
     table("Hard conversations, test half", ["System", *_HEADER], rows)
     names = [name for name in errors if "," not in name]
@@ -93,7 +93,7 @@ def meetings(bench: Bench) -> None:
         stems = [path.stem for path in talk_half(bench.corpus, half)]
         rows = [
             [name, *_cells(own), " ".join(compress(stems, (not c["right_count"] for c in own)))]
-            for name, own in _errors(bench, talk_half(bench.corpus, half)).items()
+            for name, own in _errors(bench, talk_half(bench.corpus, half), "auto").items()
         ]
         table(f"Real talk, {half} half", ["System", *_HEADER, "Miscounted"], rows)
 

@@ -81,12 +81,12 @@ def by_evidence(
     return {"CAM++": [*speech], "Parakeet": [*map(without_vectors, both)], "both": both}
 
 
-def recognized(recordings: Sequence[Path]) -> list[asr.Recognition]:
+def recognized(recordings: Sequence[Path], model: str) -> list[asr.Recognition]:
     def compute(paths: list[Path]) -> Iterator[asr.Recognition]:
-        recognizer = asr.Recognizer(_settings())
+        recognizer = asr.Recognizer(_settings(model=model))
         return (recognizer.recognize([decode(path, False).channels])[0][0] for path in paths)
 
-    return cached(cache.folder("recognized", RECOGNITION_CODE), recordings, compute)
+    return cached(cache.folder(f"recognized-{model}", RECOGNITION_CODE), recordings, compute)
 
 
 def voices(recordings: Sequence[Path]) -> list[VoiceFeatures | None]:

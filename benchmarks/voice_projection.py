@@ -67,8 +67,8 @@ def _sentences(recording: Path) -> list[Sentence]:
     for start, end in find_speech(samples, 1):
         speaking[round(start / FRAME_SECONDS) : round(end / FRAME_SECONDS)] = 1
     for line in recording.with_suffix(".stm").read_text("utf-8").splitlines():
-        _, _, name, start, end, *_ = line.split()
-        first, last = (round(float(time) / FRAME_SECONDS) for time in (start, end))
+        name, *times = line.split()[2:5]
+        first, last = (round(float(time) / FRAME_SECONDS) for time in times)
         if len(rows := first + np.flatnonzero(speaking[first:last])) >= _PIECE_ROWS[0]:
             first, last = (
                 max(first, rows[0] - _MARGIN),

@@ -105,7 +105,7 @@ class AutoRecognizer:
             channels = (of_channel(foreign, channel) for channel in one.channels)
             if clips := [joined([phrase.clip for phrase in own]) for own in channels if own]:
                 speech.append(Speech(clips, None, self.chooser.spoken(clips[0])))
-        results, found = recognize(whisper, speech), {}
+        results, found = recognize(whisper, speech), dict[ClipResult, list[ClipResult]]()
         for channel in (channel for one in speech for channel in one.channels):
             own = of_channel(results, channel)
             found |= {p: _chosen(p, _parts_in(p.clip, own)) for p in of_channel(foreign, channel)}

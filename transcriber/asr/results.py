@@ -72,8 +72,8 @@ def run_engine(
     results = []
     for first in range(0, len(requests), engine.batch_size):
         clips, languages = zip(*requests[first : first + engine.batch_size], strict=True)
-        done = (first / len(requests), (first + len(clips)) / len(requests)) if stage else (0, 0)
-        with progress.part(*done, stage or "checking"):
+        share = bool(stage) / len(requests)
+        with progress.part(share * first, share * (first + len(clips)), stage or "checking"):
             progress.report("", 0)
             outputs = engine.recognize([c.samples() for c in clips], languages, use_vocabulary)
         for clip, raw in zip(clips, outputs, strict=True):

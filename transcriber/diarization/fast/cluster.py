@@ -27,7 +27,9 @@ _MAX_MARGIN = 6  # log-odds; `speakers` does not split what is this surely one v
 def surest_pairs(log_odds: Floats) -> tuple[Indices, Indices]:
     """The pairs to merge now. Doubtful ones wait, to be judged on better centroids."""
     rows, partners, best = np.arange(len(log_odds)), log_odds.argmax(axis=1), log_odds.max(axis=1)
-    chosen = (partners[partners] == rows) & (rows < partners) & (best > max(0, best.max() / 2))
+    chosen = (
+        (partners[partners] == rows) & (rows < partners) & (best > max(0, float(best.max()) / 2))
+    )
     return rows[chosen], partners[chosen]
 
 
@@ -76,7 +78,7 @@ class Clustering:
 
     def _cluster(self, pieces: Embeddings, adjacency: Adjacency, margin: float) -> Indices:
         """Merge only at log-odds above `margin`."""
-        rows = np.flatnonzero(pieces.seconds >= min(_SEED_SECONDS, pieces.seconds.max()))
+        rows = np.flatnonzero(pieces.seconds >= min(_SEED_SECONDS, float(pieces.seconds.max())))
         seeds, between = pieces[rows], adjacency[rows]
         groups = np.arange(len(seeds))
         for first in range(0, len(seeds), _BLOCK):
@@ -125,7 +127,7 @@ class Clustering:
 
         def voices(labels: Indices) -> tuple[int, int]:
             whole = int((np.bincount(labels, pieces.seconds) >= _FRAGMENT_SECONDS).sum())
-            return min(count, whole), min(count, labels.max() + 1)
+            return min(count, whole), min(count, int(labels.max()) + 1)
 
         for margin in range(1, _MAX_MARGIN + 1):
             if voices(labels)[0] < count:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from transcriber import progress
 from transcriber.audio import RATE, Samples, StereoCues
-from transcriber.diarization.arrays import Floats, Indices, unit
+from transcriber.diarization.arrays import Floats, Indices
 from transcriber.diarization.diarizer import (
     Diarizer,
     LoadExtractor,
@@ -123,8 +123,7 @@ class FastDiarizer(Diarizer):
             dominant,
             {} if samples is None else self._names(embeddings.grouped(labels), dominant, samples),
             movable_changes=True,
-            likeness=voices
-            and Likeness(voices, unit(evidence.of("features").grouped(labels).vectors)),
+            likeness=Likeness(voices, evidence.of("features").grouped(labels)) if voices else None,
         )
 
     def _labels(

@@ -1,6 +1,6 @@
 """What the recogniser's voice features say of pieces and of words."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,12 +34,11 @@ def with_voices(embeddings: Embeddings, voices: VoiceFeatures, pieces: list[Piec
     return replace(embeddings, vectors=vectors, seconds=seconds, sources=sources)
 
 
-@dataclass(frozen=True)
 class Likeness:
     """How like each cluster's voice a span of the recording sounds, as a cosine."""
 
-    voices: VoiceFeatures
-    centroids: Floats
+    def __init__(self, voices: VoiceFeatures, clusters: Embeddings) -> None:
+        self.voices, self.centroids = voices, unit(clusters.vectors)
 
     def __call__(self, start: float, end: float) -> dict[int, float]:
         first = int(start / FRAME_SECONDS + 0.5)

@@ -79,7 +79,7 @@ def _is_foreign(tokens: Sequence[Token], letters: Array, odds: Array) -> bool:
     if any(token.in_term for token in tokens):
         return False
     own = [token.id for token in tokens if letters[token.id]]
-    return bool(own) and odds[own].mean() >= _FOREIGN
+    return bool(own and odds[own].mean() >= _FOREIGN)
 
 
 def _own_frames(tokens: Sequence[Token], span: slice) -> slice:
