@@ -94,6 +94,7 @@ def _append(
                     report()
                     due = monotonic() + _REPORT_SECONDS
                 output.write(chunk)
+                output.flush()  # progress is read from the size of the file
     if _size(part) < size:
         raise NetworkError("the connection ended early", is_passing=True)
 
