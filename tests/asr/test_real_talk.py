@@ -27,7 +27,9 @@ def test_fifty_numbers_are_each_written_once(auto, tmp_path):
     for language, digits, audio in spoken.numbers(tmp_path, 50):
         transcript = auto.transcribe(audio, language=language)
         written = "".join(filter(str.isdigit, transcript.text))
-        assert len(written) <= len(digits), transcript.text
+        # One more digit is a mishearing only inside the number; at either end it is a repeat.
+        most = len(digits) + (digits not in written)
+        assert len(written) <= most, transcript.text
         if written == digits:
             exact += 1
             assert not transcript.warnings
