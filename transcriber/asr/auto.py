@@ -55,7 +55,9 @@ class AutoRecognizer:
                 with progress.part(0, _READ):
                     results = recognize(whisper, others)
                 with progress.part(_READ, 1):
-                    phrases += self._back_to_parakeet(results)
+                    channels = (of_channel(results, c) for one in others for c in one.channels)
+                    named = [result for own in channels for result in self.chooser.by_sound(own)]
+                    phrases += self._back_to_parakeet(named)
         with progress.part(_READ, 1):
             return self._with_foreign_phrases(phrases, recordings)
 

@@ -6,7 +6,7 @@ a language counts where the sound, Parakeet's confidence and the spelling of its
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
 from transcriber import progress
@@ -29,6 +29,7 @@ _LEAST_WORDS = 4  # different ones, of a sentence that brings in a language
 _UNLIKE = 0.1  # probability under which speech does not sound like the language that it was held to
 _LIKELY = 0.5  # probability from which it sounds like another
 _NO_ACCENT = 0.01  # probability of the main language under which that is no mere accent
+_NO_TEXT = -2.0  # mean log probability; twice Whisper's own threshold for a failed decoding
 _UNHEARD = 0.05  # the probability of any language, without a model that hears them
 # A logistic model: the log odds that Parakeet's text is in the language spoken.
 _BIAS, _SOUND, _UNCERTAINTY, _SPELLING = 2.9, 0.57, -24.0, 5.5
@@ -52,6 +53,7 @@ class LanguageChooser:
     def __init__(self, parakeet: Engine, identify: Identify | None) -> None:
         self.parakeet, self.identify = parakeet, identify
         self._spoken: dict[int, list[str]] = {}  # by channel; those of a recording share a list
+        self._sounds: dict[int, list[_Reading]] = {}  # by channel: its recording's sample
 
     def spoken(self, clip: Clip) -> list[str]:
         """The languages of the clip's recording so far, the main one first."""
@@ -69,11 +71,22 @@ class LanguageChooser:
         together = [clip for own in samples for clip in own]
         readings, found = iter(self._read(together, self._hear(together), stage)), []
         for clips, own in zip(recordings, samples, strict=True):
-            found.append(main := self._main([next(readings) for _ in own]))
+            own_readings = [next(readings) for _ in own]
+            found.append(main := self._main(own_readings))
+            self._sounds.update((id(clip.recording), own_readings) for clip in clips)
             if main and main != OTHER:
                 shared = [main]
                 self._spoken.update((id(clip.recording), shared) for clip in clips)
         return found
+
+    def by_sound(self, results: Sequence[ClipResult]) -> list[ClipResult]:
+        """A channel's results from Whisper. If none is text, they take the language heard."""
+        if results and all(result.raw.score < _NO_TEXT for result in results):
+            readings = self._sounds[id(results[0].clip.recording)]
+            for code in PARAKEET_LANGUAGES:
+                if all(one.heard.get(code, 0) > _LIKELY for one in readings):
+                    return [replace(result, language=code) for result in results]
+        return list(results)
 
     def changes(self, results: Sequence[ClipResult]) -> dict[ClipResult, str]:
         """The results that were held to the wrong language, each with the right one."""
