@@ -156,6 +156,11 @@ def test_another_language_goes_to_whisper(models):
     assert run(*["clara"] * 8, *["anna"] * 5)[1:3] == ({"tr", "ru"}, BOTH[::-1])
 
 
+def test_where_whisper_reads_no_text_the_language_that_was_heard_counts(models):
+    models["small"].identify = lambda clips: [{"tr": 1.0} for _ in clips]
+    assert run("ghost", "ghost") == ("тихо тихо", {"ru"}, ALONE, [])
+
+
 def test_a_wrong_first_guess_is_overruled(models):
     models["tiny"].identify = lambda clips: [{"tr": 1.0} for _ in clips]
     assert run("anna", "anna") == ("сегодня сегодня", {"ru"}, ALONE, [])
