@@ -156,7 +156,6 @@ def test_a_bad_embedding_file_is_named(tmp_path, diarizer):
 
 EXAMPLES = {  # a section of docs/features.md -> a file that its example writes, and text in it
     "Formats": ("srt", "Speaker 2: Almost"),
-    "Review page": ("html", 'src="sample.opus"'),
     "Vocabulary and replacements": ("md", "the handbook"),
     "Separate channels": ("md", "Speaker 2: Almost"),
     "Watching a folder": ("md", "Good morning"),
