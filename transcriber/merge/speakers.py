@@ -82,15 +82,13 @@ def _noises(
     found = []
     for channel, (words, one) in enumerate(zip(channels, diarizations, strict=True)):
         voices = sorted((v for v in seconds if v[0] == channel), key=seconds.__getitem__)[:-1]
+        brief = [v for v in voices if seconds[v] < _SMALL_SECONDS and v[1] not in one.names]
+        if not (brief and one.movable_changes):
+            continue
         said = defaultdict(set)
         for word, cluster in zip(words, attribute(words, one.dominant), strict=True):
             said[cluster].add(word.letters)
-        found += [
-            voice
-            for voice in voices
-            if one.movable_changes and voice[1] not in one.names
-            if seconds[voice] < _SMALL_SECONDS and len(said[voice[1]]) < _SENTENCE_WORDS
-        ]
+        found += [voice for voice in brief if len(said[voice[1]]) < _SENTENCE_WORDS]
     spare = len(seconds) - (speaker_counts(asked).start if asked else 0)
     return sorted(found, key=seconds.__getitem__)[: max(0, spare)]
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from transcriber.saved.combining import TOKEN
 from transcriber.sentences import ends_sentence
-from transcriber.transcript import UNSPACED, Turn, join
+from transcriber.transcript import Turn, join
 
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _FEWEST_WORDS = 3  # "Yes" is found anywhere, and supports nothing
 _MOST_ADDED = 25  # words at each end, to make whole sentences
 
@@ -39,7 +39,7 @@ class Quotations:
 
     def find(self, quote: str) -> Quote | None:
         quote = self._labels.sub("", quote)
-        if len(_TOKEN.findall(quote)) < _FEWEST_WORDS or not (wanted := letters(quote)):
+        if len(TOKEN.findall(quote)) < _FEWEST_WORDS or not (wanted := letters(quote)):
             return None
         for found in re.finditer(f"(?={wanted})", self._letters):
             if {found.start(), end := found.start() + len(wanted)} <= self._edges:

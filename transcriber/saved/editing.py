@@ -11,7 +11,7 @@ from transcriber.errors import ChangedError
 from transcriber.render.markdown import Note, SavedTranscript, blocks_of
 from transcriber.saved.combining import TOKEN, Entry, changes, pairs
 from transcriber.saved.markdown.header import entries as header_entries
-from transcriber.saved.markdown.inline import HIDDEN, mask, plain
+from transcriber.saved.markdown.inline import HIDDEN, mask, plain, unmask
 from transcriber.saved.record import Times
 from transcriber.saved.store import TranscriptFiles
 from transcriber.saved.writing import write_files
@@ -76,8 +76,7 @@ def remove_warning(files: TranscriptFiles, sentence: str) -> None:
         if kind and plain(value).removesuffix(".") == sentence.removesuffix("."):
             comments = HIDDEN * lines[index].count(HIDDEN)
             lines[index : index + 1] = [comments] * bool(comments)
-    pieces = zip("\n".join(lines).split(HIDDEN), [*hidden, ""], strict=True)
-    _save(files, "".join(text + part for text, part in pieces))
+    _save(files, unmask("\n".join(lines), hidden))
 
 
 def may_have_times(markdown: Path) -> bool:

@@ -37,7 +37,7 @@ from transcriber.transcript import Diarization, Interval, speaker_counts
 from transcriber.voice_features import VoiceFeatures
 
 _STRIDE = 8.0  # seconds between 10 s windows; shorter strides were slower and no better
-_MOST_THREADS = 8  # each holds a batch's activations, about 60 MB
+_MOST_THREADS = 8  # each holds a batch's activations
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from transcriber.render.markdown import NO_SPEECH, SavedTranscript
 from transcriber.render.text import unsentence
 from transcriber.saved.markdown.blocks import Paragraph, split_blocks
 from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
-from transcriber.saved.markdown.inline import HIDDEN, mask, notes_in, plain, retype, visible
+from transcriber.saved.markdown.inline import HIDDEN, mask, notes_in, plain, retype, unmask, visible
 from transcriber.saved.markdown.reading import SHORT_NAME, read_turns
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
@@ -117,8 +117,7 @@ class Document:
             masked += f"{NO_SPEECH}\n"
         for turn in added:
             masked = f"{masked.rstrip()}\n\n{write(turn, self.duration)}\n"
-        pieces = zip(masked.split(HIDDEN), [*self._hidden, ""], strict=True)
-        return "".join(text + hidden for text, hidden in pieces)
+        return unmask(masked, self._hidden)
 
     def _note_text(self, index: int) -> str:
         block = str(self._blocks[index])

@@ -53,6 +53,12 @@ def mask(markdown: str) -> tuple[str, list[str]]:
     return _PRIVATE.sub(hide, markdown), parts
 
 
+def unmask(masked: str, hidden: list[str]) -> str:
+    """Put back what `mask` took out."""
+    pieces = zip(masked.split(HIDDEN), [*hidden, ""], strict=True)
+    return "".join(text + part for text, part in pieces)
+
+
 def visible(masked: str) -> str:
     return re.sub(rf" ?{HIDDEN}(?![^\s.,;:!?{HIDDEN}])|{HIDDEN}", "", masked)
 
