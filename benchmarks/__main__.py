@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    calibration,
     corrections,
     fit,
     hard,
@@ -52,7 +53,11 @@ PARTS = {
 # These rewrite a file of the product, so they run only when they are named.
 NAMED_ONLY = {
     part.__name__: part
-    for part in (token_frequencies.token_frequencies, voice_projection.voice_projection)
+    for part in (
+        calibration.calibration,
+        token_frequencies.token_frequencies,
+        voice_projection.voice_projection,
+    )
 }
 
 

@@ -4,6 +4,8 @@ The graphs are the product's own in fp32, and go through ONNX Runtime's `quantiz
 """
 
 import json
+from collections.abc import Mapping
+from functools import reduce
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,12 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
 from transcriber.asr.engines.parakeet import convert, engine
+from transcriber.asr.engines.parakeet.calibration import Calibration
+from transcriber.asr.engines.parakeet.conformer import Conformer
 from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_REPO
 from transcriber.models.checkpoint import Checkpoint
-from transcriber.models.graph import Graph
+from transcriber.models.graph import Array, Graph, Value
 
 _QUANTIZATIONS: dict[str, dict[str, Any]] = {
     # Every operator, as in the published exports. Convolutions take only unsigned weights.
@@ -25,6 +29,29 @@ _QUANTIZATIONS: dict[str, dict[str, Any]] = {
     # Float convolutions, and signed 7-bit weights: the quickest setting that cannot saturate.
     "best": {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True},
 }
+
+
+class OneClip(Conformer):
+    """The whole encoder as it was published: for a single clip, and with every neuron."""
+
+    def __init__(self, graph: Graph, weights: Mapping[str, Array], config: dict[str, Any]) -> None:
+        super().__init__(graph, weights, config, Calibration())
+        self.layers = config["encoder_config"]["num_hidden_layers"]
+
+    def __call__(self, subsampled: Value) -> Value:
+        return self.last(reduce(self.layer, range(self.layers), self.first(subsampled)))
+
+    def add_clip_inputs(self) -> None:
+        pass
+
+    def masked(self, scores: Value) -> Value:
+        return scores
+
+    def with_gaps(self, rows: Value) -> Value:
+        return rows
+
+    def without_gaps(self, rows: Value) -> Value:
+        return rows
 
 
 def peer_models(models_dir: Path | None) -> Path:
@@ -43,7 +70,7 @@ def _export(source: Path, target: Path) -> None:
     features = graph.input("audio_signal", [1, 128, "time"]).op("Squeeze", [0]).transpose(1, 0)
     graph.input("length", [1], np.int64)
     subsampled = convert.Subsampling(graph, weights, config)(features)
-    frames = convert.Encoder(graph, weights, config)(subsampled)
+    frames = OneClip(graph, weights, config)(subsampled)
     graph.save(outputs=frames.transpose(1, 0).op("Unsqueeze", [0]), encoded_lengths=frames.size(0))
 
     graph = Graph(target / "decoder_joint-model.onnx", quantized=False)

@@ -6,6 +6,8 @@ from typing import Literal
 EngineName = Literal["faster-whisper", "onnx-asr", "onnxruntime", "openvino"]
 
 PUBLISHERS = ("openai", "OpenVINO", "nvidia", "istupakov")  # of the catalogue's speech models
+# Of converted models. Raise it when an earlier release would misread them; 0.2.0's state none.
+FORMAT_VERSION = 2
 PARAKEET_REPO = "nvidia/parakeet-tdt-0.6b-v3"
 REVISIONS = {PARAKEET_REPO: "541d1f99c6b0c3cd0b11a95167540bb8edefd82b"}
 SEGMENTATION_REPO = "csukuangfj/sherpa-onnx-pyannote-segmentation-3-0"

@@ -73,17 +73,14 @@ def onnx_options(threads: int) -> Any:
     return options
 
 
-def onnx_session(graph: Path | bytes, device: str, threads: int, weights: Path = Path()) -> Any:
-    """For inputs that vary in length. A graph given as bytes has its files in `weights`."""
+def onnx_session(graph: Path, device: str, threads: int) -> Any:
+    """For inputs that vary in length."""
     from onnxruntime import InferenceSession
 
     options = onnx_options(threads)
     options.enable_mem_pattern = False  # it would allocate a block for every new length
     # Idle threads that spin would take the cores from the session that runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if isinstance(graph, bytes):
-        key = "session.model_external_initializers_file_folder_path"
-        options.add_session_config_entry(key, str(weights))
     return InferenceSession(graph, options, onnx_providers(device))
 
 

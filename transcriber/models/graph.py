@@ -11,12 +11,10 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from transcriber.errors import ModelError
+from transcriber.models.catalogue import FORMAT_VERSION
 
 Array = NDArray[Any]
 
-# Of converted models. Raise it when an earlier release would misread them; 0.2.0's state none.
-FORMAT_VERSION = 1
 MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _INLINE_BYTES = 1024  # shape inference reads small constants, so they stay in the graph's file
 _PAGE_BYTES = 4096  # aligned weights can be mapped in place
@@ -142,6 +140,13 @@ class Graph:
         (product,) = self.products(x, weight)
         return product if bias is None else product + bias
 
+    def dense(self, x: Value, weight: Array, bias: Array | None = None) -> Value:
+        """Like `linear`, in one quicker operator. All rows of `x` share one scale."""
+        if not self.quantized:
+            return self.linear(x, weight, bias)
+        values, scale = quantize(weight)
+        return x.op("DynamicQuantizeMatMul", values.T, scale, None, bias, domain=MICROSOFT)
+
     def save(self, **outputs: Value) -> None:
         for name, value in outputs.items():
             self.proto.node.append(helper.make_node("Identity", [value.name], [name]))
@@ -150,11 +155,3 @@ class Graph:
         model = helper.make_model(self.proto, opset_imports=opsets, ir_version=9)
         model.model_version = FORMAT_VERSION
         onnx.save(model, self.path)
-
-
-def load_graph(path: Path) -> onnx.ModelProto:
-    """What `Graph.save` wrote, without the weights."""
-    model = onnx.load(path, load_external_data=False)
-    if model.model_version > FORMAT_VERSION:
-        raise ModelError(f"{path.parent} was converted by a later release; upgrade, or delete it")
-    return model

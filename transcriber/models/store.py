@@ -6,13 +6,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
 from transcriber.errors import ModelError, NetworkError, describe
-from transcriber.models.catalogue import PUBLISHERS, REVISIONS, PinnedFile
+from transcriber.models.catalogue import FORMAT_VERSION, PUBLISHERS, REVISIONS, PinnedFile
 from transcriber.models.moving import move
 
 _MANIFEST, _VERIFIED = "checksums.json", "verified.txt"
@@ -69,18 +70,19 @@ def key(source: str, variant: str, models_dir: Path | None) -> str:
 
 def is_present(source: str, models_dir: Path | None) -> bool:
     """Whether a model is on this machine, in any precision."""
-    entries = (entry(source + suffix) for suffix in ("", "-int8", "-float16", "-float32"))
+    variants = product(("", "-int8", "-float16", "-float32"), ("", f"-{FORMAT_VERSION}"))
+    entries = (entry(source + precision + version) for precision, version in variants)
     return bool(local_model(source, models_dir)) or any(path.is_dir() for path in entries)
 
 
 def cached(key: str, make: Callable[[Path], None]) -> Path:
     """The cache's folder for `key`. If it is absent or damaged, `make` fills a new one first."""
     folder = entry(key)
-    if _is_intact(folder):
+    if is_intact(folder):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if _is_intact(folder):  # another run made it while this one waited
+        if is_intact(folder):  # another run made it while this one waited
             return folder
         draft = Path(f"{folder}.partial")
         for stale in (draft, folder):
@@ -107,7 +109,7 @@ def checksum(path: Path) -> int:
     return value
 
 
-def _is_intact(folder: Path) -> bool:
+def is_intact(folder: Path) -> bool:
     """Checksums take a second, so they are compared again only after a file has changed."""
     try:
         checksums = json.loads((folder / _MANIFEST).read_bytes())

@@ -2,34 +2,30 @@
 
 import json
 import shutil
+from collections.abc import Mapping
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from transcriber import progress
+from transcriber.asr.engines.parakeet.calibration import Calibration
+from transcriber.asr.engines.parakeet.conformer import Conformer
 from transcriber.models.checkpoint import Checkpoint
 from transcriber.models.graph import Array, Graph, Value
 
-SUBSAMPLING = 8  # feature frames for each of the encoder's
-MAX_FRAMES = 376  # encoder outputs for the longest clip: 30 s at 80 ms, and one for rounding
-_BATCH_NORM_EPSILON = 1e-5
+VOICE_LAYERS = (4, 6)  # counted from 1; from the eighth on, the voice is lost
+_STAGE_LAYERS = 6
 
 
 def convert(source: Path, target: Path, quantized: bool) -> None:
     """Write the subsampling, encoder and decoder graphs into the existing folder `target`."""
     config, checkpoint = json.loads((source / "config.json").read_bytes()), Checkpoint(source)
-    bands, channels = (
-        config["encoder_config"][key] for key in ("num_mel_bins", "subsampling_conv_channels")
-    )
 
     graph = Graph(target / "subsampling.onnx", quantized)
-    features = graph.input("features", ["time", bands])
+    features = graph.input("features", ["time", config["encoder_config"]["num_mel_bins"]])
     graph.save(subsampled=Subsampling(graph, checkpoint, config)(features))
 
-    graph = Graph(target / "encoder.onnx", quantized)
-    subsampled = graph.input("subsampled", ["time", bands // SUBSAMPLING * channels])
-    graph.save(frames=Encoder(graph, checkpoint, config)(subsampled))
+    write_encoder(checkpoint, config, target, quantized)
 
     graph = Graph(target / "decoder.onnx", quantized)
     decoder, width = Decoder(graph, checkpoint, config), config["decoder_hidden_size"]
@@ -45,6 +41,23 @@ def convert(source: Path, target: Path, quantized: bool) -> None:
     )
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)
+
+
+def write_encoder(
+    weights: Mapping[str, Array], config: dict[str, Any], target: Path, quantized: bool
+) -> None:
+    """In stages, which load in parallel. The first also gives the outputs of `VOICE_LAYERS`."""
+    layers, calibration = config["encoder_config"]["num_hidden_layers"], Calibration.of(weights)
+    for stage, indices in enumerate(batched(range(layers), _STAGE_LAYERS, strict=False)):
+        graph = Graph(target / f"encoder{stage}.onnx", quantized)
+        conformer, outputs = Conformer(graph, weights, config, calibration), []
+        x = graph.input("rows", ["time", conformer.width if stage else "subsampled"])
+        x = x if stage else conformer.first(x)
+        for index in indices:
+            progress.report("converting Parakeet", index / layers)
+            outputs.append(x := conformer.layer(x, index))
+        voices = {f"layer{n}": outputs[:n][-1] for n in VOICE_LAYERS if not stage}
+        graph.save(next_rows=conformer.last(x) if indices[-1] == layers - 1 else x, **voices)
 
 
 class _Network:
@@ -76,82 +89,6 @@ class Subsampling(_Network):
         return x.op("Conv", self.checkpoint[f"{name}.weight"], self.bias(name), **options)
 
 
-class Encoder(_Network):
-    """The FastConformer, on one clip."""
-
-    def __call__(self, subsampled: Value) -> Value:
-        sizes = self.config["encoder_config"]
-        if sizes["attention_bias"] or sizes["convolution_bias"] or sizes["scale_input"]:
-            raise ValueError("only the architecture of parakeet-tdt-0.6b-v3 is supported")
-        self.width, self.heads = sizes["hidden_size"], sizes["num_attention_heads"]
-        distances = np.arange(MAX_FRAMES - 1, -MAX_FRAMES, -1)[:, None]
-        angles = distances / 10_000 ** (np.arange(0, self.width, 2) / self.width)
-        sinusoids = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
-        self.positions = sinusoids.reshape(-1, self.width).astype(np.float32)
-
-        x = self.linear(subsampled, "encoder.subsampling.linear")
-        self.length = x.size(0)
-        for index in range(sizes["num_hidden_layers"]):
-            progress.report("converting Parakeet", index / sizes["num_hidden_layers"])
-            layer = f"encoder.layers.{index}"
-            x += self.feed_forward(self.norm(x, f"{layer}.norm_feed_forward1"), layer, 1)
-            x += self.attention(self.norm(x, f"{layer}.norm_self_att"), f"{layer}.self_attn")
-            x += self.convolution(self.norm(x, f"{layer}.norm_conv"), f"{layer}.conv")
-            x += self.feed_forward(self.norm(x, f"{layer}.norm_feed_forward2"), layer, 2)
-            x = self.norm(x, f"{layer}.norm_out")
-        return self.linear(x, "encoder_projector")
-
-    def norm(self, x: Value, name: str) -> Value:
-        return x.op("LayerNormalization", self.checkpoint[f"{name}.weight"], self.bias(name))
-
-    def feed_forward(self, x: Value, layer: str, number: int) -> Value:
-        name = f"{layer}.feed_forward{number}"
-        hidden = _silu(self.linear(x, f"{name}.linear1"))
-        return self.graph.linear(hidden, 0.5 * self.checkpoint[f"{name}.linear2.weight"])
-
-    def attention(self, x: Value, name: str) -> Value:
-        weights, size = self.checkpoint, self.width // self.heads
-        projected = self.graph.products(x, *(weights[f"{name}.{p}_proj.weight"] for p in "qkv"))
-        queries, keys, values = (
-            part.reshape(0, self.heads, size).transpose(1, 0, 2) for part in projected
-        )
-        # The keys of relative positions do not depend on the audio, so they are constants.
-        table = weights[f"{name}.relative_k_proj.weight"] @ self.positions.T * size**-0.5
-        table = self.graph.constant(table.reshape(self.heads, size, -1))
-        first, end = self.length * -1 + MAX_FRAMES, self.length + (MAX_FRAMES - 1)
-        by_distance = (queries + weights[f"{name}.bias_v"][:, None]) @ table.slice(2, first, end)
-        by_content = (queries + weights[f"{name}.bias_u"][:, None]) @ keys.transpose(0, 2, 1)
-        scores = by_content * size**-0.5 + self.by_position(by_distance)
-        mixed = (scores.op("Softmax") @ values).transpose(1, 0, 2).reshape(0, -1)
-        return self.linear(mixed, f"{name}.o_proj")
-
-    def by_position(self, by_distance: Value) -> Value:
-        """Row i's scores for the T keys start at column T - 1 - i of its 2T - 1 distances.
-
-        Read flat from T - 1 on, in rows of 2T - 2, they start at column 0.
-        """
-        first = self.length - 1
-        flat = by_distance.reshape(0, -1).slice(1, first, first + self.length * first * 2)
-        shape = self.graph.op("Concat", [self.heads], self.length, [-1], axis=0)
-        return flat.op("Reshape", shape).slice(2, [0], self.length)
-
-    def convolution(self, x: Value, name: str) -> Value:
-        weights = self.checkpoint
-        halves = np.split(weights[f"{name}.pointwise_conv1.weight"][..., 0], 2)
-        signal, gate = self.graph.products(x, *halves)
-        # Batch normalization is folded into the depthwise convolution.
-        deviation = np.sqrt(weights[f"{name}.norm.running_var"] + _BATCH_NORM_EPSILON)
-        gain = weights[f"{name}.norm.weight"] / deviation
-        bias = weights[f"{name}.norm.bias"] - gain * weights[f"{name}.norm.running_mean"]
-        kernel = (weights[f"{name}.depthwise_conv.weight"] * gain[:, None, None])[:, None]
-        # ONNX Runtime's quick depthwise kernel is for images, so time is an image's width.
-        image = (signal * gate.op("Sigmoid")).reshape(1, 1, -1, self.width).transpose(0, 3, 1, 2)
-        padding = [0, kernel.shape[-1] // 2] * 2
-        image = image.op("Conv", kernel, bias, group=self.width, pads=padding)
-        rows = image.transpose(0, 2, 3, 1).reshape(-1, self.width)
-        return self.linear(_silu(rows), f"{name}.pointwise_conv2")
-
-
 class Decoder(_Network):
     """One step of the LSTM that predicts from the text, and of the joint network."""
 
@@ -177,7 +114,3 @@ class Decoder(_Network):
     def join(self, frames: Value, prediction: Value) -> Value:
         """The logits of the tokens, then of the durations."""
         return self.linear((frames + prediction).op("Relu"), "joint.head")
-
-
-def _silu(x: Value) -> Value:
-    return x * x.op("Sigmoid")

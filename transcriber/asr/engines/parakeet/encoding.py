@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from transcriber.asr.engines.parakeet.convert import SUBSAMPLING
-from transcriber.asr.engines.parakeet.features import HOP, LogMel
-from transcriber.asr.engines.parakeet.stages import stages
+from transcriber.asr.engines.parakeet.features import HOP, SUBSAMPLING, LogMel
 from transcriber.audio import RATE, Samples
+from transcriber.errors import ModelError
 from transcriber.models import background, store
+from transcriber.models.catalogue import FORMAT_VERSION
 from transcriber.models.devices import onnx_session
 from transcriber.models.graph import Array
 
@@ -34,19 +34,21 @@ class Encoder:
     def __init__(
         self, folder: Path, device: str, lanes: int, threads: int, voices_only: bool = False
     ) -> None:
-        def load(graph: bytes) -> Any:
+        def load(graph: Path) -> Any:
             with store.loading(folder):
-                return onnx_session(graph, device, threads, folder)
+                return onnx_session(graph, device, threads)
 
         self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
-        graphs = stages(folder / "encoder.onnx")[: 1 if voices_only else None]
+        if self.subsampling.get_modelmeta().version > FORMAT_VERSION:
+            raise ModelError(f"{folder} was converted by a later release; upgrade, or delete it")
+        graphs = sorted(folder.glob("encoder?.onnx"))[: 1 if voices_only else None]
         with background.loading(lanes):
             self.stages = [background.start(partial(load, graph)) for graph in graphs]
             self.features = LogMel(self.subsampling.get_inputs()[0].shape[1])
 
     def __call__(self, clips: Sequence[Samples]) -> list[Encoding]:
-        """One pass for all the clips; see `packs`."""
-        parts = [self._subsample(clip) for clip in clips]
+        """One pass for all the clips, as a pass costs as much as 1.5 s of speech; see `packs`."""
+        parts = [self.subsample(clip) for clip in clips]
         rows, owners = np.concatenate(parts), np.repeat(range(len(parts)), [*map(len, parts)])
         places = np.arange(len(rows)) + _GAP * owners
         spread = np.full(places[-1] + 1, -1)
@@ -63,7 +65,7 @@ class Encoder:
         voices = np.hstack(layers)
         return [Encoding(rows[owners == i], voices[owners == i]) for i in range(len(clips))]
 
-    def _subsample(self, clip: Samples) -> Array:
+    def subsample(self, clip: Samples) -> Array:
         features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
         rows = []
         for start in range(0, len(features), _BLOCK):

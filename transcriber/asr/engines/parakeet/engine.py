@@ -1,6 +1,7 @@
 """Parakeet on ONNX Runtime: a lane on each core, which encodes and decodes in turn."""
 
 import json
+import shutil
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -11,10 +12,9 @@ from tokenizers import Tokenizer
 
 from transcriber import progress
 from transcriber.asr.engines.base import EngineResult
-from transcriber.asr.engines.parakeet.convert import SUBSAMPLING, convert
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.encoding import Encoder, Encoding, packs
-from transcriber.asr.engines.parakeet.features import HOP
+from transcriber.asr.engines.parakeet.features import HOP, SUBSAMPLING
 from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.search import Token
@@ -23,7 +23,7 @@ from transcriber.asr.engines.parakeet.voices import project
 from transcriber.audio import RATE, Samples
 from transcriber.errors import OptionError
 from transcriber.models import store
-from transcriber.models.catalogue import PARAKEET_LANGUAGES, PARAKEET_REPO
+from transcriber.models.catalogue import FORMAT_VERSION, PARAKEET_LANGUAGES, PARAKEET_REPO
 from transcriber.models.devices import cores, in_parallel, onnx_session
 from transcriber.settings import Settings
 from transcriber.transcript import Word
@@ -41,14 +41,26 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     # CUDA has no kernel for the int8 products.
     precision = "float32" if device == "cuda" else settings.compute_type or "int8"
     local = store.local_model(source, settings.models_dir)
-    if local and (local / "encoder.onnx").exists():
+    if local and (local / "encoder0.onnx").exists():
         return local
+    key = store.key(source, precision, settings.models_dir)
+    cached_earlier = store.entry(key)
+    given = local if local and (local / "encoder.weights").exists() else None  # of format 1
 
     def make(target: Path) -> None:
-        with store.files_of(source, FILES, settings.models_dir) as folder, store.loading(folder):
-            convert(folder, target, precision == "int8")
+        from transcriber.asr.engines.parakeet.convert import convert
+        from transcriber.asr.engines.parakeet.migrate import migrate
 
-    return store.cached(store.key(source, precision, settings.models_dir), make)
+        if given or store.is_intact(cached_earlier):
+            with store.loading(earlier := given or cached_earlier):
+                return migrate(earlier, target)
+        with store.files_of(source, FILES, settings.models_dir) as folder, store.loading(folder):
+            return convert(folder, target, precision == "int8")
+
+    changed = f"-{(given / 'encoder.weights').stat().st_mtime_ns}" if given else ""
+    converted = store.cached(f"{key}{changed}-{FORMAT_VERSION}", make)
+    shutil.rmtree(cached_earlier, ignore_errors=True)
+    return converted
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> Parakeet:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from transcriber.audio import RATE, Samples
 
 HOP = RATE // 100
+SUBSAMPLING = 8  # frames of features for each of the encoder's
 _WINDOW, _FFT = 400, 512  # samples
 _HANN = np.hanning(_WINDOW).astype(np.float32)
 _PREEMPHASIS = 0.97
