@@ -15,6 +15,7 @@ from benchmarks import conditions
 from benchmarks.bench import THREADS, Bench, table
 from benchmarks.exports import OneClip
 from benchmarks.speaker_scores import talk_half
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet import convert, engine
 from transcriber.asr.engines.parakeet.calibration import TABLE, Calibration
 from transcriber.asr.engines.parakeet.features import LogMel
@@ -23,7 +24,7 @@ from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_REPO
 from transcriber.models.checkpoint import Checkpoint
 from transcriber.models.devices import in_parallel, onnx_session
-from transcriber.models.graph import Array, Graph, Value
+from transcriber.models.graph import Graph, Value
 from transcriber.settings import keyword_settings
 
 _SCALED = ("linear1", "q_proj", "o_proj", "pointwise_conv1")  # the layer before takes the scales

@@ -15,13 +15,14 @@ from onnx import TensorProto
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet import convert, engine
 from transcriber.asr.engines.parakeet.calibration import Calibration
 from transcriber.asr.engines.parakeet.conformer import Conformer
 from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_REPO
 from transcriber.models.checkpoint import Checkpoint
-from transcriber.models.graph import Array, Graph, Value
+from transcriber.models.graph import Graph, Value
 
 _QUANTIZATIONS: dict[str, dict[str, Any]] = {
     # Every operator, as in the published exports. Convolutions take only unsigned weights.

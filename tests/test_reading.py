@@ -29,14 +29,14 @@ def reader_of(path, decoded):
 
 def test_a_recording_that_was_read_ahead_is_not_read_again(folder, decoded):
     path = folder.record("a.wav", ("anna", 2))
-    assert reader_of(path, decoded).read(path).duration > 1
+    assert reader_of(path, decoded).read(path)[0].duration > 1
     assert decoded == ["a.wav"]
 
 
 def test_what_was_read_ahead_is_dropped_if_the_file_changes(folder, decoded):
     reader = reader_of(path := folder.record("a.wav", ("anna", 2)), decoded)
     folder.record("a.wav", ("anna", 2), 20)
-    assert reader.read(path).duration > 20
+    assert reader.read(path)[0].duration > 20
 
 
 def test_a_bad_file_fails_only_in_its_turn(tmp_path):

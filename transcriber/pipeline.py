@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from transcriber import asr, diarization, progress
+from transcriber.asr.detection import Span
 from transcriber.audio import Audio, decode
 from transcriber.diarization import Diarization
 from transcriber.diarization.channels import diarize_channels, named_after, one_voice
@@ -35,6 +36,7 @@ class Job:
 
     source: Path
     audio: Audio
+    speech: Sequence[list[Span] | None]  # if it was found ahead
     warnings: list[Notice]
     has_tracks: bool  # each channel is one person's file
     recognitions: list[asr.Recognition] = field(default_factory=list)
@@ -102,6 +104,7 @@ class Pipeline:
         self._reader.read_ahead(upcoming)
         with background.loading(settings.threads):
             self.notes = self.recognizer.notes if recognizer else []
+            self._reader.find_speech_ahead(settings.threads)
             self.diarizer = load_diarizer(settings) if settings.diarize else None
         self.notes += self.diarizer.notes if self.diarizer else []
 
@@ -150,6 +153,7 @@ class Pipeline:
         """
         pending = deque(self._read_step(source, after_read) for source in sources)
         self._reader.read_ahead(upcoming)
+        self._reader.find_speech_ahead(threads=1)
         recognized = 1 - _DIARIZING * bool(self.diarizer)
         with progress.part(0, recognized):
             self._recognize_step([(job, result) for job, result in pending if job])
@@ -206,13 +210,14 @@ class Pipeline:
                 self._recognize_step([member])
 
     def read(self, source: Path) -> Job:
-        audio = self._reader.read(source)
+        audio, speech = self._reader.read(source)
         damage = [Notice("damage", "Audio is damaged or missing", span) for span in audio.damage]
-        return Job(source, audio, damage, source.is_dir())
+        return Job(source, audio, speech or [None] * len(audio.channels), damage, source.is_dir())
 
     def recognize(self, jobs: Sequence[Job]) -> None:
+        found = [spans for job in jobs for spans in job.speech]
         with blas_limit(self.settings.threads):
-            results = self.recognizer.recognize([job.audio.channels for job in jobs])
+            results = self.recognizer.recognize([job.audio.channels for job in jobs], found)
         for job, recognitions in zip(jobs, results, strict=True):
             job.recognitions = recognitions
 

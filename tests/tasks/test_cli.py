@@ -9,14 +9,14 @@ import pytest
 from helpers import body, wait_for
 
 from transcriber.settings import OPTIONS
-from transcriber_tasks import cli
+from transcriber_tasks import command
 
 
 def printed(folder, *arguments):
     """The status, standard output and standard error."""
     folder.monkeypatch.setattr("sys.argv", ["transcribe", *arguments])
     try:
-        status = cli.main()
+        status = command.main()
     except SystemExit as exit:
         status = exit.code
     return status, *folder.capsys.readouterr()
@@ -125,7 +125,7 @@ def test_a_reader_that_has_gone_is_no_error(project, flags):
 
 
 def test_on_windows_the_command_expands_wildcards(folder, monkeypatch):
-    monkeypatch.setattr(cli, "_EXPANDS_WILDCARDS", True)
+    monkeypatch.setattr(command, "_EXPANDS_WILDCARDS", True)
     for name in ("[q3]/a.wav", "[q3]/b.wav", "[q3]/c.mp3"):
         folder.record(name)
     status, output = folder.transcribe("recordings/[q3]/*.wav", "recordings/*.ogg")

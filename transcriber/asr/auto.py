@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from transcriber import progress
+from transcriber.arrays import Array
 from transcriber.asr.clips import Clip, joined
 from transcriber.asr.cuts import cut
 from transcriber.asr.engines.base import Engine
@@ -15,7 +16,6 @@ from transcriber.asr.results import ClipResult, Request, run_engine
 from transcriber.asr.retries import PARAKEET_RETRIES, RETRIES
 from transcriber.asr.voices import on_timeline
 from transcriber.models.catalogue import PARAKEET_LANGUAGES
-from transcriber.models.graph import Array
 from transcriber.voice_features import VoiceFeatures
 
 _READ = 0.95  # of the progress of a step is its first reading, and the rest the checks

@@ -6,9 +6,9 @@ apart well enough, so no speaker model is needed.
 
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.clips import Clip, Stretch
 from transcriber.audio import RATE, Samples
-from transcriber.models.graph import Array
 
 _FRAME = 512  # samples
 _MELS = np.linspace(0, np.log1p(RATE / 2 / 700), 17)[:-1]

@@ -1,12 +1,16 @@
 """Find the speech in a recording."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from transcriber.audio import RATE, Samples
 from transcriber.audio.samples import runs
-from transcriber.models.devices import in_parallel
+from transcriber.models.devices import cores
 
 Span = tuple[float, float]  # start and end, in seconds
 _Frames = tuple[int, int]  # start and end
@@ -29,6 +33,12 @@ SOUND_PAUSE = 0.4  # seconds within one sound
 _SHORTEST_SOUND = 0.5  # seconds; shorter ones are mostly breaths and clicks
 _EDGE_FRAMES = 2  # beside detected speech, which hold its onset or its decay
 _SURE, _SHORTEST_SURE = 0.7, 0.25  # a probability, and the seconds for which a sound must pass it
+
+
+def load_detector() -> Callable[[Samples], Any]:
+    from faster_whisper.vad import get_vad_model
+
+    return cast(Callable[[Samples], Any], get_vad_model())
 
 
 def find_speech(samples: Samples, threads: int) -> list[Span]:
@@ -92,19 +102,19 @@ def _speech_probabilities(samples: Samples, threads: int) -> NDArray[np.floating
         warm_up = min(first, _WARM_UP_FRAMES)
         return _detect(frames[first - warm_up : first + _BLOCK_FRAMES])[warm_up:]
 
-    return np.concatenate([[], *in_parallel(detect, range(0, len(frames), _BLOCK_FRAMES), threads)])
+    # Not `in_parallel`, whose limit on BLAS is the process's: this may run beside other work.
+    with ThreadPoolExecutor(cores(threads)) as pool:
+        return np.concatenate([[], *pool.map(detect, range(0, len(frames), _BLOCK_FRAMES))])
 
 
 def _detect(frames: Samples) -> NDArray[np.floating]:
-    from faster_whisper.vad import get_vad_model
-
     block = frames.astype(np.float32)
     block -= _nearby(block.mean(axis=1)).mean(axis=1, keepdims=True)  # a DC offset is no peak
     # The detector misses quiet speech, so each moment is levelled by the peaks around it.
     peaks = np.abs(block).max(axis=1)
     lowest = max(peaks.max() / _MOST_GAIN, 1e-4)
     block *= (0.5 / np.maximum(_nearby(peaks).max(axis=1), lowest))[:, None]
-    return np.asarray(get_vad_model()(block.ravel())).ravel()
+    return np.asarray(load_detector()(block.ravel())).ravel()
 
 
 def _joined(spans: list[_Frames], shortest_pause: float) -> list[_Frames]:

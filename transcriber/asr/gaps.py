@@ -1,7 +1,7 @@
 """Check the gaps between detected speech for speech that the detector missed."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from transcriber.asr.clips import Clip, whole_clip
 from transcriber.asr.detection import SOUND_PAUSE, Span, find_sounds, find_speech, is_speech_alone
@@ -16,15 +16,21 @@ _SHORTEST_SENTENCE = 0.8  # seconds of sound that can hold them
 
 
 def find_all_speech(
-    recordings: Sequence[Samples], threads: int, parakeet: Engine | None
+    recordings: Sequence[Samples],
+    threads: int,
+    parakeet: Engine | None,
+    found: Sequence[list[Span] | None] = (),
 ) -> list[Clip]:
     """Each recording's speech. Whisper invents text for noise, so only Parakeet judges sounds."""
-    speech = [find_speech(samples, threads) for samples in recordings]
+    speech = [
+        find_speech(samples, threads) if spans is None else [*spans]
+        for samples, spans in zip_longest(recordings, found)
+    ]
     sounds: list[tuple[list[Span], Clip]] = []
     for samples, spans in zip(recordings, speech, strict=True):
-        found = set(find_sounds(samples, spans))
-        stretches = whole_clip(samples, sorted([*spans, *found])).stretches
-        sounds += [(spans, Clip(samples, [one])) for one in stretches if one.speech in found]
+        heard = set(find_sounds(samples, spans))
+        stretches = whole_clip(samples, sorted([*spans, *heard])).stretches
+        sounds += [(spans, Clip(samples, [one])) for one in stretches if one.speech in heard]
     verdicts = [is_speech_alone(clip.recording, clip.span) for _, clip in sounds]
     if parakeet:
         verdicts = _read(parakeet, [clip for _, clip in sounds], verdicts)

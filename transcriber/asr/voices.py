@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from transcriber import progress
+from transcriber.arrays import Array
 from transcriber.asr.clips import Clip, whole_clip
 from transcriber.asr.cuts import cut
 from transcriber.asr.detection import find_speech
@@ -14,7 +15,6 @@ from transcriber.asr.engines.registry import choose_parakeet
 from transcriber.audio import RATE, Samples
 from transcriber.models import store
 from transcriber.models.devices import in_parallel
-from transcriber.models.graph import Array
 from transcriber.settings import Settings
 from transcriber.voice_features import FRAME_SECONDS, VoiceFeatures
 

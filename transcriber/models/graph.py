@@ -11,9 +11,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from transcriber.arrays import Array
 from transcriber.models.catalogue import FORMAT_VERSION
-
-Array = NDArray[Any]
 
 MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _INLINE_BYTES = 1024  # shape inference reads small constants, so they stay in the graph's file

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from transcriber.arrays import Array
 from transcriber.audio import Samples
-from transcriber.models.graph import Array
 from transcriber.transcript import Word
 
 

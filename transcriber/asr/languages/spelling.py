@@ -1,10 +1,13 @@
 """Which of Parakeet's languages a text is written in."""
 
 import unicodedata
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from transcriber.models import store
 from transcriber.models.catalogue import PARAKEET_LANGUAGES
 
 # Log likelihood by which another language must explain a text better. On sentences in the right
@@ -14,11 +17,23 @@ _SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
 
 
 @cache
-def load_in_background() -> Future[Any]:
-    """The identifier takes half a second to unpack, and other models load on one core."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+def load_identifier() -> Any:
+    """Its model takes half a second to unpack, so the cache keeps it unpacked."""
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+    from py3langid.modelio import load_model
 
-    return ThreadPoolExecutor(1).submit(LanguageIdentifier.from_model_file, MODEL_FILE)
+    packed = MODEL_DIR / MODEL_FILE
+
+    def unpack(target: Path) -> None:
+        for index, part in enumerate(load_model(packed)):
+            np.save(target / f"{index}.npy", part)
+
+    folder = store.cached(f"py3langid-{store.checksum(packed):08x}", unpack)
+    by_feature, priors, codes, moves, rows, features = (
+        np.asarray(np.load(folder / f"{index}.npy", "r")) for index in range(6)
+    )
+    tables = by_feature, priors, codes.tolist(), moves.data, features.data
+    return LanguageIdentifier(*tables, tk_row=rows.data)
 
 
 def script_of(language: str) -> str:
@@ -36,7 +51,7 @@ def plausible_languages(text: str) -> dict[str, float]:
     """
     if not (scripts := scripts_in(text)):
         return {}
-    ranked = load_in_background().result().rank(text)
+    ranked = load_identifier().rank(text)
     (first, best), (_, second) = ranked[:2]
     leads = [
         (code, score - (second if code == first else best))

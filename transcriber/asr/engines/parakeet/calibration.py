@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transcriber.models.graph import Array
+from transcriber.arrays import Array
 
 TABLE = Path(__file__).with_name("calibration.npz")  # from `doit bench calibration`
 _STEPS = 2  # stored for each doubling of a scale

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.calibration import Calibration
-from transcriber.models.graph import Array, Graph, Value
+from transcriber.models.graph import Graph, Value
 
 MAX_FRAMES = 376  # rows of the longest clip: 30 s at 80 ms, and one for rounding
 BATCH_NORM_EPSILON = 1e-5

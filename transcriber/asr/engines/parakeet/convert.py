@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from transcriber import progress
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.calibration import Calibration
 from transcriber.asr.engines.parakeet.conformer import Conformer
 from transcriber.models.checkpoint import Checkpoint
-from transcriber.models.graph import Array, Graph, Value
+from transcriber.models.graph import Graph, Value
 
 VOICE_LAYERS = (4, 6)  # counted from 1; from the eighth on, the voice is lost
 _STAGE_LAYERS = 6

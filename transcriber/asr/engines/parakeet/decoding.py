@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tokenizers import Tokenizer
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.language_bias import LanguageBias
 from transcriber.asr.engines.parakeet.search import BEAM, WIDTH, Search, Step, Token, Transducer
 from transcriber.asr.engines.parakeet.terms import TermTree, term_tree
-from transcriber.models.graph import Array
 
 # Tuned values.
 BLANK_PENALTY = 1.25  # the model skips what is hard to hear, and a beam favours fewer tokens

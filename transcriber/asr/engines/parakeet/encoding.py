@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.features import HOP, SUBSAMPLING, LogMel
 from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models import background, store
 from transcriber.models.catalogue import FORMAT_VERSION
 from transcriber.models.devices import onnx_session
-from transcriber.models.graph import Array
 
 _BLOCK = 16 * SUBSAMPLING  # feature frames whose subsampling stays in the CPU's cache
 _SHORTEST_CLIP = RATE // 2  # samples; the features need a variance

@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _FRAME_SECONDS = SUBSAMPLING * HOP / RATE
 _MOST_LANES = 8  # clips encoded at once, each with about 40 MB of activations
 _KEPT_CLIPS = 48  # besides a batch; about 0.4 MB each
-_DECODED_TOGETHER = 8  # clips; a step of the decoder costs little more for them than for one
+_DECODED_TOGETHER = 12  # clips; a step of the decoder costs little more for them than for one
 
 
 def fetch(source: str, device: str, settings: Settings) -> Path:
@@ -44,23 +45,28 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     if local and (local / "encoder0.onnx").exists():
         return local
     key = store.key(source, precision, settings.models_dir)
-    cached_earlier = store.entry(key)
-    given = local if local and (local / "encoder.weights").exists() else None  # of format 1
+    if local and (weights := local / "encoder.weights").exists():
+        key += f"-{weights.stat().st_mtime_ns}"
+        return store.cached(f"{key}-{FORMAT_VERSION}", partial(_migrate, local))
 
     def make(target: Path) -> None:
         from transcriber.asr.engines.parakeet.convert import convert
-        from transcriber.asr.engines.parakeet.migrate import migrate
 
-        if given or store.is_intact(cached_earlier):
-            with store.loading(earlier := given or cached_earlier):
-                return migrate(earlier, target)
-        with store.files_of(source, FILES, settings.models_dir) as folder, store.loading(folder):
-            return convert(folder, target, precision == "int8")
+        if store.is_intact(earlier := store.entry(key)):
+            _migrate(earlier, target)
+        else:
+            with store.files_of(source, FILES, settings.models_dir) as files, store.loading(files):
+                convert(files, target, precision == "int8")
+        shutil.rmtree(earlier, ignore_errors=True)
 
-    changed = f"-{(given / 'encoder.weights').stat().st_mtime_ns}" if given else ""
-    converted = store.cached(f"{key}{changed}-{FORMAT_VERSION}", make)
-    shutil.rmtree(cached_earlier, ignore_errors=True)
-    return converted
+    return store.cached(f"{key}-{FORMAT_VERSION}", make)
+
+
+def _migrate(folder: Path, target: Path) -> None:
+    from transcriber.asr.engines.parakeet.migrate import migrate
+
+    with store.loading(folder):
+        migrate(folder, target)
 
 
 def load(source: str, folder: Path, device: str, settings: Settings) -> Parakeet:
@@ -110,7 +116,7 @@ class Parakeet:
                     self._recent.append((keys[index], known[keys[index]]))
             with lock:
                 ready, unfinished = waiting + pack, unfinished - 1
-                is_due = len(ready) >= _DECODED_TOGETHER or unfinished < 2 * self.lanes
+                is_due = len(ready) >= _DECODED_TOGETHER or unfinished < self.lanes
                 ready, waiting = (ready, []) if is_due else ([], ready)
             encodings, codes = [known[keys[i]] for i in ready], [languages[i] for i in ready]
             results.update(zip(ready, self._decode(encodings, codes, use_vocabulary), strict=True))

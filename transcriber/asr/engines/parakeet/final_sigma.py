@@ -7,10 +7,10 @@ gives <unk> more probability there than after other words.
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.search import Token
 from transcriber.asr.engines.parakeet.spelling import UNKNOWN
-from transcriber.models.graph import Array
 
 _VOWELS = tuple("αεηιουωάέήίόύώϊ")
 _HEARD = -13.0  # log probability; tuned. From -12 to -16 the errors are about the same

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.base import is_special
 from transcriber.asr.languages.spelling import script_of, scripts_in
-from transcriber.models.graph import Array
 
 TABLE = Path(__file__).with_name("token_frequencies.npz")  # from `doit bench token_frequencies`
 _STEP = -0.25  # of log frequency, for each unit in the table

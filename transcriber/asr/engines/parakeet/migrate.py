@@ -14,9 +14,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.conformer import BATCH_NORM_EPSILON, positions
 from transcriber.asr.engines.parakeet.convert import write_encoder
-from transcriber.models.graph import Array
 
 _UNCHANGED = (
     *("config.json", "tokenizer.json"),

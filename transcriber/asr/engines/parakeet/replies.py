@@ -6,10 +6,10 @@ penalties fail. Larger ones everywhere would spoil the names and jargon inside s
 
 from collections.abc import Iterator, Sequence
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.search import Token
 from transcriber.asr.languages.spelling import script_of
-from transcriber.models.graph import Array
 from transcriber.sentences import FINAL_MARKS
 
 # Tuned values.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import exp, log1p
 from typing import NamedTuple
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.terms import TermTree
-from transcriber.models.graph import Array
 
 # Tuned values.
 BEAM = 4  # hypotheses

@@ -8,8 +8,8 @@ from math import log
 import numpy as np
 from tokenizers import Tokenizer
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet.spelling import spellings
-from transcriber.models.graph import Array
 
 # A term replaces the likeliest text if it costs less log probability than its boost. The boost
 # grows with its length, and falls with the log of the number of terms, as each is then less likely.

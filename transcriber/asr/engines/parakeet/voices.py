@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transcriber.models.graph import Array
+from transcriber.arrays import Array
 
 TABLE = Path(__file__).with_name("voice_projection.npz")  # from `doit bench voice_projection`
 

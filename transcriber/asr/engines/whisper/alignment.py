@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from transcriber.models.graph import Array
+from transcriber.arrays import Array
 
 
 def align(attention: list[Array]) -> list[int]:

@@ -8,10 +8,10 @@ from typing import Any
 import ctranslate2
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.whisper.runner import MAX_TOKENS, Decoded, Probes
 from transcriber.asr.engines.whisper.weights import read_weights, usable_heads
 from transcriber.models.devices import runtime_threads
-from transcriber.models.graph import Array
 from transcriber.settings import Settings
 
 

@@ -12,6 +12,7 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
 from transcriber import progress
+from transcriber.arrays import Array
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.whisper.defaults import load_tokenizer
 from transcriber.asr.engines.whisper.runner import FRAME_RATE, WINDOW_SECONDS, Decoded, Runner
@@ -19,7 +20,6 @@ from transcriber.audio import RATE, Samples
 from transcriber.errors import ModelError
 from transcriber.models import store
 from transcriber.models.devices import in_parallel
-from transcriber.models.graph import Array
 from transcriber.settings import Settings
 from transcriber.transcript import Word
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.whisper.runner import HEAD_SIZE
 from transcriber.asr.engines.whisper.weights import layer_names, read_weights, usable_heads
-from transcriber.models.graph import MICROSOFT, Array, Graph, Value, quantize
+from transcriber.models.graph import MICROSOFT, Graph, Value, quantize
 
 # The audio's keys and values are int8, as the decoder reads all of them for every token. Two of
 # their products with a uint8 must fit in 16 bits; see `quantize`.

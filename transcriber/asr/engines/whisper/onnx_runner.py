@@ -7,11 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from transcriber.asr.engines.whisper.onnx_graphs import write_graphs
+from transcriber.arrays import Array
 from transcriber.asr.engines.whisper.runner import HEAD_SIZE, GreedyRunner
 from transcriber.models import store
 from transcriber.models.devices import onnx_session
-from transcriber.models.graph import Array
+
+
+def _write_graphs(folder: Path, target: Path) -> None:
+    from transcriber.asr.engines.whisper.onnx_graphs import write_graphs  # slow to import
+
+    write_graphs(folder, target)
 
 
 class OnnxRunner(GreedyRunner):
@@ -23,7 +28,7 @@ class OnnxRunner(GreedyRunner):
     def __init__(self, folder: Path, tokenizer: Any, suppressed: list[int], threads: int) -> None:
         super().__init__(tokenizer, suppressed, threads)
         key = store.key(str(folder.absolute()), "onnx", None)
-        graphs = store.cached(key, partial(write_graphs, folder))
+        graphs = store.cached(key, partial(_write_graphs, folder))
         self.encoder = onnx_session(graphs / "encoder.onnx", "cpu", threads)
         self.decoder = onnx_session(graphs / "decoder.onnx", "cpu", threads)
         self.mel_bands: int = self.encoder.get_inputs()[0].shape[1]

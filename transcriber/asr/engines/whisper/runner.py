@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from transcriber.arrays import Array
 from transcriber.asr.engines.whisper.alignment import align
 from transcriber.models.devices import in_parallel
-from transcriber.models.graph import Array
 
 WINDOW_SECONDS = 30
 FRAME_RATE = 50  # of the encoder's output
