@@ -9,14 +9,14 @@ from transcriber.settings import keyword_settings
 @pytest.fixture
 def decoded(monkeypatch):
     """The name of each file that has been decoded."""
-    names, decode = [], reading.decode
+    names, decode = [], reading.read_recording
 
     def noting(path, split_channels):
         audio = decode(path, split_channels)
         names.append(path.name)
         return audio
 
-    monkeypatch.setattr(reading, "decode", noting)
+    monkeypatch.setattr(reading, "read_recording", noting)
     return names
 
 
@@ -31,6 +31,14 @@ def test_a_recording_that_was_read_ahead_is_not_read_again(folder, decoded):
     path = folder.record("a.wav", ("anna", 2))
     assert reader_of(path, decoded).read(path)[0].duration > 1
     assert decoded == ["a.wav"]
+
+
+def test_speech_that_was_found_ahead_is_not_looked_for_again(folder, monkeypatch):
+    monkeypatch.delattr("transcriber.asr.gaps.find_speech")
+    for name in ("a.wav", "b.wav"):
+        folder.record(name, ("anna", 2), 130)
+    assert folder.transcribe("--threads", "2")[0] == 0
+    assert [folder.read(stem).count("anna") for stem in "ab"] == [2, 2]
 
 
 def test_what_was_read_ahead_is_dropped_if_the_file_changes(folder, decoded):

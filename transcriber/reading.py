@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from transcriber.asr.detection import Span, find_speech, load_detector
-from transcriber.audio import Audio, decode, probe_duration
+from transcriber.audio import Audio, probe_duration
 from transcriber.files.scan import stamp
-from transcriber.files.tracks import read_tracks
+from transcriber.files.tracks import read_recording
 from transcriber.models.devices import cores
 from transcriber.settings import Settings
 
@@ -57,6 +57,4 @@ class Reader:
         return self._decode(source), None
 
     def _decode(self, source: Path) -> Audio:
-        if source.is_dir():
-            return read_tracks(source)
-        return decode(source, self._settings.split_channels)
+        return read_recording(source, self._settings.split_channels)

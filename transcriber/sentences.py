@@ -1,6 +1,8 @@
 """Where sentences end, judged by the punctuation that the engine wrote, and how they begin."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from transcriber.transcript import Word
 
@@ -26,6 +28,14 @@ def ends_sentence(word: Word, following: Word | None = None) -> bool:
     if not _FINAL_MARK.search(text) or _TITLE.fullmatch(text) or _INITIALS.fullmatch(text):
         return False
     return not (text.endswith((".", "…")) and following and starts_small(following))
+
+
+def split_sentences(words: Sequence[Word]) -> Iterator[list[Word]]:
+    first = 0
+    for last, (word, following) in enumerate(zip_longest(words, words[1:]), 1):
+        if not following or ends_sentence(word, following):
+            yield list(words[first:last])
+            first = last
 
 
 def keeps_its_dot(word: Word) -> bool:

@@ -76,9 +76,7 @@ class RecordingRunner:
         if any(found.intervals for found in result.diarizations):
             new = replace(new, warnings=as_one_voice(new.warnings))
         files = target.files()
-        files.needs_record = target.keeps_times
-        if self.settings.clean is not None:
-            files.is_clean = self.settings.clean
+        files.needs_record, files.clean = target.keeps_times, self.settings.clean
         copies = files.replace(new, known[target.source], self.settings.formats, target.is_finished)
         result.seconds["render"] = time.perf_counter() - started
         return transcribed(target, new, copies, statistics(result) if self.settings.verbose else [])

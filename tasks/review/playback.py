@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from starlette.responses import FileResponse, Response
 
 from transcriber.files.scan import Stamp, stamp
-from transcriber.files.tracks import read_tracks
+from transcriber.files.tracks import read_recording
 from transcriber.transcript import RATE
 
 if TYPE_CHECKING:
@@ -59,9 +59,7 @@ def decoded(path: Path, byte_range: str) -> Response:
 
 @lru_cache(maxsize=1)
 def _decode(path: Path, stamp: Stamp) -> Audio:
-    from transcriber.audio import decode
-
-    return read_tracks(path) if path.is_dir() else decode(path, split_channels=False)
+    return read_recording(path, split_channels=False)
 
 
 def _header(size: int) -> bytes:

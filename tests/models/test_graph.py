@@ -22,6 +22,15 @@ def test_no_input_can_saturate_the_sum_of_two_products(weight):
     assert np.all(np.abs(values * scale[:, None] - weight) <= 0.51 * scale[:, None])
 
 
+def test_the_worst_inputs_of_the_fused_product_come_out_right_on_this_cpu(tmp_path):
+    weight = np.array([np.ones(64), -np.ones(64), np.arange(64) % 2], np.float32)
+    graph = Graph(tmp_path / "product.onnx", quantized=True)
+    graph.save(y=graph.dense(graph.input("x", ["rows", 64]), weight, np.arange(3.0)))
+    x = np.ones((2, 64), np.float32) * np.float32([[1], [-1]])
+    (y,) = onnx_session(graph.path, "cpu", 1).run(None, {"x": x})
+    assert y == pytest.approx(x @ weight.T + np.arange(3), rel=0.02)
+
+
 def test_the_worst_inputs_come_out_right_on_this_cpu_whatever_each_rows_level(tmp_path):
     weight = np.array([np.ones(64), -np.ones(64), np.arange(64) % 2], np.float32)
     graph = Graph(tmp_path / "product.onnx", quantized=True)

@@ -36,6 +36,15 @@ def test_force_keeps_an_edited_file_and_no_other(folder):
     assert not any(name.endswith("srt") and "kept" in name for name in folder.files())
 
 
+def test_update_keeps_the_line_endings_that_an_editor_saved(folder):
+    folder.record("a.wav")
+    folder.transcribe()
+    (path := folder.path("a")).write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    folder.transcribe("--update", "--diarize")
+    content = path.read_bytes()
+    assert (b"Speaker 1" in content, content.count(b"\r\n")) == (True, content.count(b"\n"))
+
+
 def test_someone_elses_file_is_left_alone_or_kept(folder):
     folder.record("a.wav")
     for kind in ("srt", "vtt"):

@@ -1,7 +1,7 @@
 """Remove fillers, stutters and doubled words from one turn. In doubt, a word stays."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,12 @@ from transcriber.clean.languages import (
     Language,
     language_of,
 )
-from transcriber.sentences import FINAL_MARKS, capitalize, ends_sentence, starts_small
+from transcriber.sentences import (
+    FINAL_MARKS,
+    capitalize,
+    split_sentences,
+    starts_small,
+)
 from transcriber.transcript import Word, join, whole_words
 
 _LONGEST_REPEAT = 4  # words
@@ -23,15 +28,8 @@ _BROKEN_OFF = re.compile(r"(\s*)((?:([^\W\d_]{1,2})-)+)(\3.*)", re.IGNORECASE)  
 
 def without_disfluencies(words: Sequence[Word], languages: Sequence[str]) -> list[Word]:
     """`languages` are those of the transcript. Each sentence is judged by its own."""
-    return [word for own in _sentences(words) for word in _Sentence(own, languages).cleaned()]
-
-
-def _sentences(words: Sequence[Word]) -> Iterator[list[Word]]:
-    whole, first = whole_words(words), 0
-    for last, (word, following) in enumerate(zip(whole, [*whole[1:], None], strict=False), 1):
-        if not following or ends_sentence(word, following):
-            yield whole[first:last]
-            first = last
+    sentences = split_sentences(whole_words(words))
+    return [word for own in sentences for word in _Sentence(own, languages).cleaned()]
 
 
 def _key(word: Word) -> str:

@@ -39,6 +39,13 @@ def track_names(folder: Path) -> dict[Path, str]:
     return {path: name(path.stem) for path in own}
 
 
+def read_recording(source: Path, split_channels: bool | None) -> Audio:
+    """A file, or a folder of tracks."""
+    from transcriber.audio import decode
+
+    return read_tracks(source) if source.is_dir() else decode(source, split_channels)
+
+
 def read_tracks(folder: Path) -> Audio:
     """A channel for each file, titled with its person's name. The files begin together."""
     from transcriber.audio import Audio, decode

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 from transcriber import progress
@@ -13,7 +13,7 @@ from transcriber.minutes.client import ReplyError, Server, TooLongError
 from transcriber.minutes.document import Draft, Item
 from transcriber.minutes.languages import wording_of
 from transcriber.minutes.quotes import Quotations, letters
-from transcriber.sentences import ends_sentence
+from transcriber.sentences import split_sentences
 from transcriber.transcript import Transcript, Turn
 
 _BYTES_PER_TOKEN = 4  # a first guess; a part that proves too long is halved
@@ -84,11 +84,9 @@ def _parts(turns: Sequence[Turn], count: int) -> list[list[Turn]]:
 
 
 def _sentences(turn: Turn) -> Iterator[Turn]:
-    first = 0
-    for last, word in enumerate(turn.words, 1):
-        if ends_sentence(word) or last - first >= _LONGEST_SENTENCE or last == len(turn.words):
-            yield Turn(turn.speaker, turn.words[first:last])
-            first = last
+    for sentence in split_sentences(turn.words):
+        for words in batched(sentence, _LONGEST_SENTENCE, strict=False):
+            yield Turn(turn.speaker, list(words))
 
 
 def _summary(summaries: list[str], server: Server, language: str, room: int) -> str:

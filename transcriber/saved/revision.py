@@ -44,9 +44,7 @@ class Revision:
     """Reads no more than it needs: for most reruns, only the record's first line."""
 
     def __init__(self, files: TranscriptFiles, settings: Settings) -> None:
-        self._files, self._settings = files, settings
-        if settings.clean is not None:
-            files.is_clean = settings.clean
+        self._files, self._settings, files.clean = files, settings, settings.clean
         self._stale = files.stale(settings.formats)
 
     def work(self) -> Work:

@@ -41,6 +41,7 @@ class TranscriptFiles:
         self.header = header or read_header(markdown) or Header()
         self._stem = os.path.join(self.folder, markdown.stem)  # noqa: PTH118  quicker, for reruns
         self.needs_record = False  # even without exports
+        self.clean: bool | None = None  # None: as the exports were last time
 
     def path(self, kind: str) -> Path:
         return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
@@ -83,10 +84,10 @@ class TranscriptFiles:
     def _record(self) -> record.Hashes:
         return record.read_hashes(self.path("record"))
 
-    @cached_property
+    @property
     def is_clean(self) -> bool:
-        """Whether exports are a clean copy: as they were last time, unless this is set."""
-        return self._record.clean
+        """Whether exports are a clean copy."""
+        return self._record.clean if self.clean is None else self.clean
 
     def _version(self, markdown: str) -> str:
         return markdown + "-clean" * self.is_clean

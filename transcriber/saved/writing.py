@@ -25,6 +25,8 @@ def write_files(
             break
     try:
         for path, content in contents.items():
+            if path == markdown and b"\r\n" in content_of(path):  # as an editor saved it
+                content = content.replace(b"\n", b"\r\n")
             _write(drafts[path], content, path, markdown)
         check()
         for path, copy in copies.items():

@@ -1,7 +1,10 @@
 """The converted Parakeet against Transformers' numbers, and its search on a scripted network."""
 
 import json
+import shutil
+from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,12 +13,17 @@ import tiny_models
 from scipy.special import log_softmax
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from transcriber.asr.engines.parakeet import language_bias
+from transcriber.asr.engines.parakeet import calibration, language_bias
+from transcriber.asr.engines.parakeet.convert import convert
 from transcriber.asr.engines.parakeet.decoding import Decoder
 from transcriber.asr.engines.parakeet.final_sigma import with_final_sigmas
 from transcriber.asr.engines.parakeet.replies import with_native_replies
 from transcriber.asr.engines.parakeet.spelling import spelt
 from transcriber.asr.engines.registry import choose_model
+from transcriber.errors import ModelError
+from transcriber.models import store
+from transcriber.models.catalogue import FORMAT_VERSION, PARAKEET_REPO
+from transcriber.models.checkpoint import Checkpoint
 from transcriber.settings import keyword_settings
 
 REFERENCE = json.loads(Path(__file__).with_name("parakeet_reference.json").read_bytes())
@@ -44,6 +52,61 @@ def test_the_graphs_compute_what_transformers_does(checkpoint, precision, tolera
         scores, durations, states = decoder.session.run(None, inputs)
         assert scores[0] == pytest.approx(log_softmax(logits[:-5]), abs=tolerance)
         assert durations[0] == pytest.approx(logits[-5:], abs=tolerance)
+
+
+def earlier_conversion(folder, precision):
+    """What 0.2.0 made of `checkpoint`."""
+    shutil.unpack_archive(Path(__file__).with_name("parakeet_0.2.0.tar.xz"), folder)
+    return folder / precision
+
+
+def assert_frames_are_right(engine, tolerance):
+    frames = engine.encoder([tiny_models.parakeet_inputs()[0]])[0].frames
+    assert frames[:, :4] == pytest.approx(np.array(REFERENCE["frames"]), abs=tolerance)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("int8", 0.15)])
+def test_a_folder_that_an_earlier_release_converted_works_unchanged(tmp_path, precision, tolerance):
+    folder = earlier_conversion(tmp_path, precision)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert_frames_are_right(load(folder), tolerance)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_an_earlier_releases_cache_is_migrated_without_a_download(tmp_path, monkeypatch):
+    copy = partial(shutil.copytree, earlier_conversion(tmp_path, "int8"), dirs_exist_ok=True)
+    earlier = store.cached(f"{PARAKEET_REPO}-int8", copy)
+    monkeypatch.delattr(store, "files_of")
+    assert_frames_are_right(load("parakeet-v3"), 0.15)
+    assert (earlier.exists(), store.is_present(PARAKEET_REPO, None)) == (False, True)
+
+
+def test_a_later_releases_conversion_is_refused(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr("transcriber.models.graph.FORMAT_VERSION", FORMAT_VERSION + 1)
+    convert(checkpoint, tmp_path, quantized=True)
+    with pytest.raises(ModelError, match="a later release converted"):
+        load(tmp_path)
+
+
+def test_scaled_channels_change_nothing_and_silent_neurons_are_left_out(tmp_path, monkeypatch):
+    folder = tiny_models.parakeet_checkpoint(tmp_path / "measured")
+    layer, rng = "encoder.layers.1", np.random.default_rng(0)
+    names = "feed_forward2.linear1", "self_attn.q_proj", "self_attn.o_proj", "conv.pointwise_conv1"
+    scales = {f"{layer}.{name}": rng.uniform(0.1, 10, 32) for name in names}
+    monkeypatch.setattr(calibration, "TABLE", tmp_path / "calibration.npz")
+
+    def frames(firing, weights):
+        masks = {f"{layer}.feed_forward2.linear2": np.arange(64) < firing}
+        calibration.Calibration(scales, masks).save(weights)
+        convert(folder, target := Path(mkdtemp(dir=tmp_path)), quantized=False)
+        return load(target).encoder([tiny_models.parakeet_inputs()[0]])[0].frames[:, :4]
+
+    right, weights = pytest.approx(np.array(REFERENCE["frames"]), abs=1e-3), Checkpoint(folder)
+    assert frames(64, weights) == right
+    assert frames(32, weights) != right
+    assert (
+        frames(32, {name: 2 * tensor for name, tensor in weights.items()}) == right
+    )  # a fine-tune
 
 
 def test_a_clip_gets_the_same_tokens_alone_and_in_a_batch(checkpoint):

@@ -39,7 +39,6 @@ class Clustering:
 
     weights: dict[str, float] = field(default_factory=pair_model.WEIGHTS["embedding",].copy)
     min_cluster_size: float = 0.01  # a share of the speech, or from 1 up a count of pieces
-    evidence_seconds: float = pair_model.EVIDENCE_SECONDS
     separation_cost: float = pair_model.SEPARATION_COST
 
     def labels(self, pieces: Embeddings, adjacency: Adjacency, speakers: range | None) -> Indices:
@@ -71,9 +70,7 @@ class Clustering:
     def features(self, clusters: Embeddings, adjacency: Adjacency, labels: Indices) -> Floats:
         """The pair model's features, along the last axis in the order of the weights."""
         same, other = adjacency.grouped(labels)
-        values = pair_model.features(
-            clusters, same, other, self.evidence_seconds, self.separation_cost
-        )
+        values = pair_model.features(clusters, same, other, self.separation_cost)
         return np.stack([values[name] for name in self.weights], axis=-1, dtype=np.float32)
 
     def _cluster(self, pieces: Embeddings, adjacency: Adjacency, margin: float) -> Indices:

@@ -7,9 +7,9 @@ import numpy as np
 from transcriber.diarization.arrays import Floats
 from transcriber.diarization.fast.embeddings import Embeddings
 
-# Fitted by `doit bench fit`, on the tuning half. With its own weights, any EVIDENCE_SECONDS from
+# Fitted by `doit bench fit`, on the tuning half. With its own weights, any _EVIDENCE_SECONDS from
 # 2 to 8 does as well.
-EVIDENCE_SECONDS = 4.0  # of the smaller cluster, at which its embedding gets half its full weight
+_EVIDENCE_SECONDS = 4.0  # of the smaller cluster, at which its embedding has half its full weight
 WEIGHTS: dict[tuple[str, ...], dict[str, float]] = {  # log-odds for each unit of the feature
     ("embedding",): {
         "embedding": 37.6,
@@ -50,7 +50,6 @@ def features(
     clusters: Embeddings,
     same: Floats,
     other: Floats,
-    evidence_seconds: float,
     separation_cost: float,
 ) -> dict[str, Floats]:
     """The features of every pair.
@@ -59,7 +58,7 @@ def features(
     the prior and on the segmenter instead: `same` and `other` are the pair's summed adjacency.
     """
     smaller = np.minimum.outer(clusters.seconds, clusters.seconds)
-    evidence = smaller / (smaller + evidence_seconds)
+    evidence = smaller / (smaller + _EVIDENCE_SECONDS)
     adjacent = same + other + 1 + smaller / _SLIP_SECONDS
     apart = separation_cost * clusters.separation(clusters)
     alike = {name: (own := clusters.of(name)).similarity(own) - apart for name in clusters.sources}

@@ -36,11 +36,12 @@ class Encoder:
     ) -> None:
         def load(graph: Path) -> Any:
             with store.loading(folder):
-                return onnx_session(graph, device, threads)
+                session = onnx_session(graph, device, threads)
+            if session.get_modelmeta().version > FORMAT_VERSION:
+                raise ModelError(f"a later release converted {folder}; upgrade, or delete it")
+            return session
 
         self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
-        if self.subsampling.get_modelmeta().version > FORMAT_VERSION:
-            raise ModelError(f"{folder} was converted by a later release; upgrade, or delete it")
         graphs = sorted(folder.glob("encoder?.onnx"))[: 1 if voices_only else None]
         with background.loading(lanes):
             self.stages = [background.start(partial(load, graph)) for graph in graphs]
