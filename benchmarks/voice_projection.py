@@ -38,9 +38,9 @@ _CONDITIONS = (
 _SPEEDS = {0: 100, 1: 100, 4: 90, 5: 90, 6: 110, 7: 110}
 _DIMENSIONS = 128
 # What counts as noise, beside a reader's pieces in one pass. Those average out over a cluster, and
-# these do not. On the tuning half, weights from 6 and 3 up to 30 and 20 do as well.
-_CONDITION_WEIGHT, _LANGUAGE_WEIGHT = 15, 8
-_SHRINKAGE = 0.15  # of the mean variance
+# these do not. On the tuning half, a first weight from 4 to 15 does as well.
+_CONDITION_WEIGHT, _LANGUAGE_WEIGHT = 8, 8
+_SHRINKAGE = 1.5  # of the mean variance; from 0.5 to 4 does as well
 
 
 @dataclass(frozen=True)

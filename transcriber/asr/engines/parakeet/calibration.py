@@ -33,8 +33,9 @@ class Calibration:
         )
 
     def save(self, weights: Mapping[str, Array]) -> None:
-        steps = {n: np.int8(np.rint(_STEPS * np.log2(one))) for n, one in self.scales.items()}
-        arrays = {"weights": np.array(_checksum(weights)), **steps, **self.firing}
+        arrays = {"weights": np.array(_checksum(weights)), **self.firing}
+        for name, scales in self.scales.items():
+            arrays[name] = np.rint(_STEPS * np.log2(scales)).astype(np.int8)
         np.savez_compressed(TABLE, allow_pickle=False, **arrays)
 
 

@@ -110,9 +110,9 @@ class Conformer:
         keys, values = heads("k", 1), heads("v", self.scales(last)[:, None])
         # The keys of relative positions do not depend on the audio, so they are constants.
         table = self.matrix(f"{name}.relative_k_proj") @ self.positions.T
-        table, length = self.graph.constant(table.reshape(self.heads, size, -1)), x.size(0)
-        table = table.slice(2, length * -1 + MAX_FRAMES, length + (MAX_FRAMES - 1))
-        by_distance = (queries + (for_distance - for_content)[:, None]) @ table
+        every, length = self.graph.constant(table.reshape(self.heads, size, -1)), x.size(0)
+        distances = every.slice(2, length * -1 + MAX_FRAMES, length + (MAX_FRAMES - 1))
+        by_distance = (queries + (for_distance - for_content)[:, None]) @ distances
         scores = queries @ keys.transpose(0, 2, 1) + self.by_position(by_distance, length)
         mixed = self.masked(scores).op("Softmax") @ values
         return self.product(mixed.transpose(1, 0, 2).reshape(0, -1), last, self.matrix(last))
