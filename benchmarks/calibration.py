@@ -41,7 +41,7 @@ class _Probed(OneClip):
     """Notes each product's input, and the squared weights on each of its channels."""
 
     def __init__(self, graph: Graph, weights: Mapping[str, Array], config: dict[str, Any]) -> None:
-        super().__init__(graph, weights, config)
+        super().__init__(graph, weights, config, Calibration())
         self.inputs, self.squares = dict[str, Value](), dict[str, Array]()
 
     def product(self, x: Value, name: str, matrix: Array, bias: Array | None = None) -> Value:

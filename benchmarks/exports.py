@@ -4,9 +4,7 @@ The graphs are the product's own in fp32, and go through ONNX Runtime's `quantiz
 """
 
 import json
-from collections.abc import Mapping
 from functools import reduce
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,6 @@ from onnx import TensorProto
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
-from transcriber.arrays import Array
 from transcriber.asr.engines.parakeet import convert, engine
 from transcriber.asr.engines.parakeet.calibration import Calibration
 from transcriber.asr.engines.parakeet.conformer import Conformer
@@ -28,19 +25,17 @@ _QUANTIZATIONS: dict[str, dict[str, Any]] = {
     # Every operator, as in the published exports. Convolutions take only unsigned weights.
     "usual": {"weight_type": QuantType.QUInt8},
     # Float convolutions, and signed 7-bit weights: the quickest setting that cannot saturate.
+    # It also gets the product's calibration, and so has no silent neurons.
     "best": {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True},
 }
 
 
 class OneClip(Conformer):
-    """The whole encoder as it was published: for a single clip, and with every neuron."""
-
-    def __init__(self, graph: Graph, weights: Mapping[str, Array], config: dict[str, Any]) -> None:
-        super().__init__(graph, weights, config, Calibration())
-        self.layers = config["encoder_config"]["num_hidden_layers"]
+    """The whole encoder, for a single clip."""
 
     def __call__(self, subsampled: Value) -> Value:
-        return self.last(reduce(self.layer, range(self.layers), self.first(subsampled)))
+        layers = sum(name.endswith("norm_out.weight") for name in self.weights)
+        return self.last(reduce(self.layer, range(layers), self.first(subsampled)))
 
     def add_clip_inputs(self) -> None:
         pass
@@ -63,16 +58,24 @@ def peer_models(models_dir: Path | None) -> Path:
     return store.cached(f"benchmark-parakeet-{store.checksum(Path(__file__)):08x}", make)
 
 
+def _quantize(path: Path, name: str) -> None:
+    options = _QUANTIZATIONS[name] | {"extra_options": {"DefaultTensorType": TensorProto.FLOAT}}
+    quantize_dynamic(path, path.with_suffix(f".{name}.onnx"), **options)
+
+
 def _export(source: Path, target: Path) -> None:
     config, weights = json.loads((source / "config.json").read_bytes()), Checkpoint(source)
     width, layers = config["decoder_hidden_size"], config["num_decoder_layers"]
 
-    graph = Graph(target / "encoder-model.onnx", quantized=False)
-    features = graph.input("audio_signal", [1, 128, "time"]).op("Squeeze", [0]).transpose(1, 0)
-    graph.input("length", [1], np.int64)
-    subsampled = convert.Subsampling(graph, weights, config)(features)
-    frames = OneClip(graph, weights, config)(subsampled)
-    graph.save(outputs=frames.transpose(1, 0).op("Unsqueeze", [0]), encoded_lengths=frames.size(0))
+    for name, calibration in {"usual": Calibration(), "best": Calibration.of(weights)}.items():
+        graph = Graph(target / "encoder-model.onnx", quantized=False)
+        features = graph.input("audio_signal", [1, 128, "time"]).op("Squeeze", [0]).transpose(1, 0)
+        graph.input("length", [1], np.int64)
+        subsampled = convert.Subsampling(graph, weights, config)(features)
+        frames = OneClip(graph, weights, config, calibration)(subsampled)
+        outputs = frames.transpose(1, 0).op("Unsqueeze", [0])
+        graph.save(outputs=outputs, encoded_lengths=frames.size(0))
+        _quantize(graph.path, name)
 
     graph = Graph(target / "decoder_joint-model.onnx", quantized=False)
     decoder = convert.Decoder(graph, weights, config)
@@ -86,10 +89,8 @@ def _export(source: Path, target: Path) -> None:
     graph.save(
         outputs=decoder.join(frame, prediction), output_states_1=first, output_states_2=second
     )
-
-    for path, (name, options) in product(list(target.glob("*.onnx")), _QUANTIZATIONS.items()):
-        extra = {"DefaultTensorType": TensorProto.FLOAT}
-        quantize_dynamic(path, path.with_suffix(f".{name}.onnx"), extra_options=extra, **options)
+    for name in _QUANTIZATIONS:
+        _quantize(graph.path, name)
     for path in [*target.glob("*-model.onnx"), *target.glob("*.weights")]:
         path.unlink()
 
