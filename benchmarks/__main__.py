@@ -46,7 +46,8 @@ PARTS = {
         *(corrections.corrections, corrections.renamed),
         *(saved.talk_exports, saved.rerun_exports),
         *(quiet.quiet, quiet.gaps),
-        *(speed.parakeet, speed.whisper, speed.job, speed.lengths, speed.batch, speed.rerun),
+        *(speed.parakeet, speed.whisper, speed.job, speed.lengths, speed.memory),
+        *(speed.batch, speed.rerun),
         *(scale.hours, scale.formats, scale.features, scale.cluster),
     )
 }

@@ -136,6 +136,17 @@ def lengths(bench: Bench) -> None:
     table("Short and long", ["Audio, s", "System", "Seconds", "Idle, % of a core", "Peak MB"], rows)
 
 
+def memory(bench: Bench) -> None:
+    """The command with speakers, on the English talk played round and round."""
+    samples = np.concatenate([*map(load_audio, _talk(bench, _ENGLISH))])
+    paths = [bench.save(f"{m}.wav", np.resize(samples, m * 60 * RATE)) for m in (15, 75)]
+    rows = []
+    for checkout in dict.fromkeys([BASELINE, None]):
+        short, long = (_command(path, checkout)().megabytes for path in paths)
+        rows.append(["baseline" if checkout else "transcribe", short, long, long - short])
+    table("Peak MB", ["System", "15 minutes", "75 minutes", "For the hour"], rows)
+
+
 def batch(bench: Bench) -> None:
     stems = ("sim_7_clean", "sim_5_brief", "sim_2_phone", "sim_1_room", "sim_3_room", "sim_2_clean")
     samples = np.concatenate([load_audio(bench.recording(stem)) for stem in stems])[: 3000 * RATE]
