@@ -42,14 +42,15 @@ class Encoder:
             return session
 
         self.subsampling = onnx_session(folder / "subsampling.onnx", device, 1)
-        graphs = sorted(folder.glob("encoder?.onnx"))[: 1 if voices_only else None]
+        count = 1 if voices_only else len([*folder.glob("encoder*.onnx")])
+        graphs = [folder / f"encoder{stage}.onnx" for stage in range(count)]
         with background.loading(lanes):
             self.stages = [background.start(partial(load, graph)) for graph in graphs]
             self.features = LogMel(self.subsampling.get_inputs()[0].shape[1])
 
     def __call__(self, clips: Sequence[Samples]) -> list[Encoding]:
         """One pass for all the clips, as a pass costs as much as 1.5 s of speech; see `packs`."""
-        parts = [self.subsample(clip) for clip in clips]
+        parts = [self._subsample(clip) for clip in clips]
         rows, owners = np.concatenate(parts), np.repeat(range(len(parts)), [*map(len, parts)])
         places = np.arange(len(rows)) + _GAP * owners
         spread = np.full(places[-1] + 1, -1)
@@ -66,7 +67,7 @@ class Encoder:
         voices = np.hstack(layers)
         return [Encoding(rows[owners == i], voices[owners == i]) for i in range(len(clips))]
 
-    def subsample(self, clip: Samples) -> Array:
+    def _subsample(self, clip: Samples) -> Array:
         features = self.features(np.pad(clip, (0, max(0, _SHORTEST_CLIP - len(clip)))))
         rows = []
         for start in range(0, len(features), _BLOCK):

@@ -52,14 +52,17 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
     def make(target: Path) -> None:
         from transcriber.asr.engines.parakeet.convert import convert
 
-        if store.is_intact(earlier := store.entry(key)):
+        if store.is_intact(earlier):
             _migrate(earlier, target)
         else:
             with store.files_of(source, FILES, settings.models_dir) as files, store.loading(files):
                 convert(files, target, precision == "int8")
-        shutil.rmtree(earlier, ignore_errors=True)
 
-    return store.cached(f"{key}-{FORMAT_VERSION}", make)
+    earlier, is_new = store.entry(key), not store.entry(f"{key}-{FORMAT_VERSION}").exists()
+    converted = store.cached(f"{key}-{FORMAT_VERSION}", make)
+    if is_new:  # an earlier release that is still in use may fetch its own again
+        shutil.rmtree(earlier, ignore_errors=True)
+    return converted
 
 
 def _migrate(folder: Path, target: Path) -> None:
