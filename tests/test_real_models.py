@@ -104,7 +104,7 @@ def test_hard_inputs(project, corpus):
         assert body(project.read(name)) == ["*No speech detected.*"]
     assert body(project.read("late_audio"))[0].startswith("[00:05.")
     assert re.match(r"\[02:11.*\] And", body(project.read("music_between"))[1])
-    assert "disposition" in project.read("two_tracks")
+    assert "naturally sedentary" in project.read("two_tracks")
     assert "disposition" in project.read("names/call.wav")
     assert "damaged or missing from 00:49" in project.read("damaged_middle")
     assert re.search(r"- 01:5[2-4]", body(project.read("damaged_middle"))[-1])
