@@ -1,7 +1,6 @@
 // Loading the recording: as it is if the browser can play it, and else decoded by the server.
 
 let isDecoded = false;
-let wantsToPlay = false;
 
 function loadRecording(decoded = false) {
   if (!head.hasRecording) return;

@@ -6,6 +6,7 @@ let currentPlace = null; // the word being played, or the last one moved to
 let following = true; // whether playback scrolls the text
 let excerptEnd = null; // while an excerpt around the current word plays, that word stays current
 let frame = 0;
+let wantsToPlay = false; // outlasts a source that fails to load
 
 // Where turns overlap, the word that started last.
 function placeAt(time) {
@@ -60,7 +61,11 @@ function showTime(time, place = placeAt(time)) {
 }
 
 const showPlace = (place) => showTime(timeAt(place), place);
-const play = () => player.play().catch(() => {}); // the page says so if it cannot be played
+
+function play() {
+  wantsToPlay = true; // a source that has just failed sends no play event
+  player.play().catch(() => {}); // the page says so if it cannot be played
+}
 
 function playFrom(time) {
   showTime(time);
