@@ -1,6 +1,6 @@
 """Measure Parakeet's encoder on speech, for `calibration.npz`.
 
-The neurons that are left out stay under 0.01 on all of it, where the others reach 0.3 and more.
+The neurons that are left out stay under 0.01 on all of it, and nearly all others pass 0.25.
 """
 
 import json
@@ -46,6 +46,7 @@ class _Probed(OneClip):
 
     def product(self, x: Value, name: str, matrix: Array, bias: Array | None = None) -> Value:
         self.inputs[name] = x
+        # The queries' matrix comes divided by the root of a head's size.
         gain = self.width // self.heads if name.endswith("q_proj") and bias is not None else 1
         self.squares[name] = self.squares.get(name, 0) + gain * (matrix**2).sum(axis=0)
         return super().product(x, name, matrix, bias)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 from safetensors import safe_open
 
+from transcriber.arrays import Array
 
-class Checkpoint(Mapping[str, NDArray[Any]]):
+
+class Checkpoint(Mapping[str, Array]):
     """The tensors of a folder's `model*.safetensors`, by their names in Transformers."""
 
     def __init__(self, folder: Path) -> None:
@@ -29,9 +29,9 @@ class Checkpoint(Mapping[str, NDArray[Any]]):
     def __contains__(self, name: object) -> bool:
         return name in self.places
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
+    def __getitem__(self, name: str) -> Array:
         path, stored_name = self.places[name]
         # A file that stayed open would keep every page that was read in memory.
         with safe_open(path, "numpy") as file:
-            tensor: NDArray[Any] = file.get_tensor(stored_name)
+            tensor: Array = file.get_tensor(stored_name)
         return tensor.astype(np.float32) if tensor.dtype == ml_dtypes.bfloat16 else tensor

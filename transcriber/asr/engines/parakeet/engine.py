@@ -46,8 +46,9 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
         return local
     key = store.key(source, precision, settings.models_dir)
     if local and (weights := local / "encoder.weights").exists():
-        key += f"-{weights.stat().st_mtime_ns}"
-        return store.cached(f"{key}-{FORMAT_VERSION}", partial(_migrate, local))
+        changed = weights.stat().st_mtime_ns
+        return store.cached(f"{key}-{changed}-{FORMAT_VERSION}", partial(_migrate, local))
+    earlier, current = store.entry(key), f"{key}-{FORMAT_VERSION}"
 
     def make(target: Path) -> None:
         from transcriber.asr.engines.parakeet.convert import convert
@@ -58,8 +59,8 @@ def fetch(source: str, device: str, settings: Settings) -> Path:
             with store.files_of(source, FILES, settings.models_dir) as files, store.loading(files):
                 convert(files, target, precision == "int8")
 
-    earlier, is_new = store.entry(key), not store.entry(f"{key}-{FORMAT_VERSION}").exists()
-    converted = store.cached(f"{key}-{FORMAT_VERSION}", make)
+    is_new = not store.entry(current).exists()
+    converted = store.cached(current, make)
     if is_new:  # an earlier release that is still in use may fetch its own again
         shutil.rmtree(earlier, ignore_errors=True)
     return converted
