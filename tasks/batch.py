@@ -12,7 +12,7 @@ from transcriber.files.scan import looks_like_recording
 from transcriber.saved.locks import clear_leftovers
 from transcriber.settings import Settings
 from transcriber_tasks.execution.executor import Executor
-from transcriber_tasks.execution.runner import revise_without_models
+from transcriber_tasks.execution.runner import revise
 from transcriber_tasks.invocation import DEGRADED, FAILED
 from transcriber_tasks.outcome import Outcome
 from transcriber_tasks.report import Console, display_path
@@ -65,7 +65,7 @@ class Batch:
             if target.problem:
                 self._record(target, Outcome("failed", target.problem))
             elif target.work == "rewrite" and not (self.error or self._cancelled):
-                self._record(target, revise_without_models(target, self._settings))
+                self._record(target, revise(target, self._settings))
 
     def wait(self, target: Target) -> Outcome:
         """Report outcomes as they arrive, until this recording has one."""

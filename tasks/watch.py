@@ -8,7 +8,7 @@ from pathlib import Path
 from transcriber.errors import TranscriberError
 from transcriber.files.naming import Target, plan
 from transcriber.files.scan import Stamp, stamp
-from transcriber.saved.locks import is_locked
+from transcriber.saved.locks import is_held, lock_path
 from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over
 from transcriber_tasks.execution import create_executor
@@ -108,7 +108,7 @@ class Arrivals:
             for target in map(self._with_work, targets)
             if not target.is_up_to_date
             if self._is_ready(target, now)
-            if target.problem or not is_locked(target.markdown)
+            if target.problem or not is_held(lock_path(target.markdown))
         ]
 
     def _with_work(self, target: Target) -> Target:

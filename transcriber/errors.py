@@ -36,6 +36,10 @@ class ChangedError(RecordingError):
     """A transcript is no longer the version that was read, so nothing was written."""
 
 
+class BusyError(ChangedError):
+    """Another run is writing a transcript's files."""
+
+
 def describe(error: BaseException) -> str:
     """One line for the user, also for errors that come from libraries."""
     text = " ".join(str(error).split())

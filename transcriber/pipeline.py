@@ -260,4 +260,5 @@ class Pipeline:
             warnings.append(Notice("no_speech", "There is no speech, so diarization did not run"))
         model = self.recognizer.describe(job.recognitions)
         facts = job.source, duration, model, languages, not settings.language
-        return Transcript(*facts, turns, warnings, recorded=recorded_at(job.source))
+        is_timed, recorded = self.recognizer.has_word_times, recorded_at(job.source)
+        return Transcript(*facts, turns, warnings, has_word_times=is_timed, recorded=recorded)

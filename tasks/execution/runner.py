@@ -1,19 +1,16 @@
 """What any worker does with recordings: run the pipeline, have the files saved, and report."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from transcriber.errors import ChangedError, RecordingError, describe
+from transcriber.errors import BusyError, ChangedError, RecordingError, describe
 from transcriber.files.fingerprint import Fingerprint
 from transcriber.files.naming import Target
 from transcriber.files.scan import stamp
-from transcriber.merge.notices import as_one_voice
-from transcriber.saved.locks import TranscriptLock
 from transcriber.settings import Settings
 from transcriber.transcript import Transcript
 from transcriber_tasks.outcome import Outcome, revised, statistics, transcribed
@@ -21,7 +18,9 @@ from transcriber_tasks.outcome import Outcome, revised, statistics, transcribed
 if TYPE_CHECKING:
     from transcriber.pipeline import Pipeline, Result
 
-_CHANGED = "it changed while it was being processed, and will be retried"
+
+class _StillChanging(RecordingError):
+    """A recording is still being made or copied."""
 
 
 class RecordingRunner:
@@ -41,43 +40,43 @@ class RecordingRunner:
 
         `upcoming` are those of the next call, which are read meanwhile.
         """
-        stamps = {target.source: stamp(target.source) for target in targets}
-        fingerprints: dict[Path, Fingerprint] = {}
+        stamps = {source: stamp(source) for source in _to_recognize(targets)}
 
-        def after_read(source: Path) -> None:
-            fingerprints[source] = Fingerprint.of(source)
+        def check(source: Path) -> None:
             if stamp(source) != stamps[source]:
-                raise RecordingError(_CHANGED)
+                raise _StillChanging("it changed while it was being processed, and will be retried")
 
         with ExitStack() as stack:
-            locks = {t: stack.enter_context(t.files().lock()) for t in targets}
-            refusals = {t: _attempt(partial(_prepare, t, locks[t], self.settings)) for t in targets}
-            sources = _to_recognize([target for target in targets if not refusals[target]])
-            results = self._pipeline.run(sources, after_read, _to_recognize(upcoming))
+            locks = {t: stack.enter_context(ExitStack()) for t in targets if t.source in stamps}
+            refusals = {t: _attempt(partial(self._lock, t, locks[t])) for t in locks}
+            sources = [target.source for target in locks if not refusals[target]]
+            results = self._pipeline.run(sources, check, _to_recognize(upcoming))
             for target in targets:
-                outcome = refusals[target]
-                if target.work != "transcribe":
-                    outcome = outcome or _revise(target, self.settings, self._pipeline)
-                elif not outcome:
-                    result = next(results)
-                    if stamp(target.source) != stamps[target.source]:
-                        outcome = Outcome("postponed", _CHANGED)
-                    else:
-                        outcome = _attempt(partial(self._finish, target, result, fingerprints))
-                locks[target].release()
+                if target not in locks:
+                    yield revise(target, self.settings, self._pipeline)
+                    continue
+                with locks[target]:
+                    save = partial(self._save, target, results, check)
+                    outcome = refusals[target] or _attempt(save)
                 yield outcome
 
     def word_times(self, source: Path) -> Transcript:
         return self._pipeline.word_times(source)
 
-    def _finish(self, target: Target, result: Result, known: Mapping[Path, Fingerprint]) -> Outcome:
-        started = time.perf_counter()
-        new = replace(result.get(), has_word_times=self._pipeline.recognizer.has_word_times)
-        if any(found.intervals for found in result.diarizations):
-            new = replace(new, warnings=as_one_voice(new.warnings))
+    def _lock(self, target: Target, stack: ExitStack) -> None:
         files = target.files()
+        stack.enter_context(files.locked([*self.settings.formats, *files.exports]))
+
+    def _save(
+        self, target: Target, results: Iterator[Result], check: Callable[[Path], None]
+    ) -> Outcome:
+        result, started, files = next(results), time.perf_counter(), target.files()
+        try:
+            new, fingerprint = result.get(), Fingerprint.of(target.source)
+        finally:
+            check(target.source)  # a change also explains a failure
         files.needs_record, files.clean = target.keeps_times, self.settings.clean
-        copies = files.replace(new, known[target.source], self.settings.formats, target.is_finished)
+        copies = files.replace(new, fingerprint, self.settings.formats, target.is_finished)
         result.seconds["render"] = time.perf_counter() - started
         return transcribed(target, new, copies, statistics(result) if self.settings.verbose else [])
 
@@ -86,22 +85,7 @@ def _to_recognize(targets: Sequence[Target]) -> list[Path]:
     return [target.source for target in targets if target.work == "transcribe"]
 
 
-def revise_without_models(target: Target, settings: Settings) -> Outcome:
-    """For work that is quicker than starting a worker."""
-    with target.files().lock() as lock:
-        return _attempt(lambda: _prepare(target, lock, settings)) or _revise(target, settings, None)
-
-
-def _prepare(target: Target, lock: TranscriptLock, settings: Settings) -> Outcome | None:
-    """Take the lock and check the destination. None if the recording may go ahead."""
-    if not lock.acquire():
-        return Outcome("skipped", "another run is working on it", retry=True)
-    files, is_new = target.files(), target.work == "transcribe"
-    files.check([*settings.formats, *files.exports] if is_new else target.revision(settings).kinds)
-    return None
-
-
-def _revise(target: Target, settings: Settings, pipeline: Pipeline | None) -> Outcome:
+def revise(target: Target, settings: Settings, pipeline: Pipeline | None = None) -> Outcome:
     return _attempt(lambda: revised(target, target.revision(settings).run(pipeline)))
 
 
@@ -109,6 +93,8 @@ def _attempt[Value](work: Callable[[], Value]) -> Value | Outcome:
     try:
         return work()
     except ChangedError as error:
-        return Outcome("skipped", str(error))
+        return Outcome("skipped", str(error), retry=isinstance(error, BusyError))
+    except _StillChanging as error:
+        return Outcome("postponed", str(error))
     except Exception as error:  # one recording's failure must not end the batch
         return Outcome("failed", describe(error))

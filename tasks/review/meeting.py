@@ -13,7 +13,6 @@ from transcriber.saved import Revision, TranscriptFiles
 from transcriber.saved.combining import Conflict, Entry, combine
 from transcriber.saved.editing import (
     entries_of,
-    locked,
     may_have_times,
     remove_warning,
     save_entries,
@@ -134,13 +133,11 @@ class Meeting:
     def _write_exports(self) -> None:
         with self._lock:
             try:
-                files = self._fresh()
-                revision = Revision(files, self._settings)
+                revision = Revision(self._fresh(), self._settings)
                 if revision.work() == "recognizer":
                     raise RecordingError("the words have to be timed first")
                 if revision.work() == "rewrite":
-                    with locked(files):
-                        copies = revision.run().copies.items()
+                    copies = revision.run().copies.items()
                     self.kept += [
                         f"{old.name} was edited; it is kept as {c.name}." for old, c in copies
                     ]

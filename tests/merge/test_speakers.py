@@ -6,7 +6,7 @@ from transcriber.transcript import Diarization, Interval
 
 
 @pytest.mark.parametrize(
-    ("names", "speaker", "kinds"), [({}, None, ["no_speakers"]), ({0: "Anna"}, "Anna", [])]
+    ("names", "speaker", "kinds"), [({}, None, ["one_voice"]), ({0: "Anna"}, "Anna", [])]
 )
 def test_a_single_voice_is_labelled_only_if_it_has_a_name(names, speaker, kinds):
     spans = [Interval(0, 3, 0)]

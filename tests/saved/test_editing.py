@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -79,8 +80,7 @@ def test_only_the_version_that_was_read_is_written_over(write, case):
     if case == "edited since":
         files.markdown.write_text(files.text.replace("Six", "6"), "utf-8")
     before = files.markdown.read_bytes()
-    with files.lock() as lock, pytest.raises(ChangedError):
-        assert case != "locked" or lock.acquire()
+    with files.locked() if case == "locked" else nullcontext(), pytest.raises(ChangedError):
         save_entries(files, entries[1:])
     assert files.markdown.read_bytes() == before
 

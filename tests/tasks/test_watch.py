@@ -5,7 +5,7 @@ from helpers import DIALOGUE, finish, wait_for
 
 from transcriber.files.fingerprint import Fingerprint
 from transcriber.files.naming import plan
-from transcriber.saved.locks import TranscriptLock, lock_path
+from transcriber.saved.locks import holding, lock_path
 from transcriber.saved.markdown.header import with_checksums
 from transcriber.settings import Settings
 from transcriber_tasks.outcome import Outcome
@@ -63,8 +63,7 @@ def test_force_redoes_a_recording_once(watched):
 
 
 def test_a_recording_that_another_run_holds_is_due_once_it_is_released(watched):
-    with TranscriptLock(lock_path(watched.markdown)) as lock:
-        assert lock.acquire()
+    with holding(lock_path(watched.markdown)):
         assert not watched.settle()
     assert watched.settle()
 

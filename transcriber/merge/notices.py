@@ -11,11 +11,6 @@ ABOUT_SPEAKERS = ("one_voice", "no_speakers", "small_speaker", "speaker_count", 
 _MERGED_SECONDS, _MERGED_SHARE = 10.0, 0.04
 
 
-def as_one_voice(notices: Iterable[Notice]) -> list[Notice]:
-    """For a diarizer that ran to its end: trying again would find no speakers either."""
-    return [replace(one, kind="one_voice") if one.kind == "no_speakers" else one for one in notices]
-
-
 def renamed(notice: Notice, names: Mapping[str, str]) -> Notice:
     old = _subject(notice, names)
     return replace(notice, text=names[old] + notice.text.removeprefix(old)) if old else notice

@@ -5,7 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 
 from transcriber.merge.boundaries import move_changes
 from transcriber.merge.turns import attribute, interleave, into_turns, label
-from transcriber.transcript import UNKNOWN_SPEAKER, Diarization, Notice, Turn, Word, speaker_counts
+from transcriber.transcript import (
+    UNKNOWN_SPEAKER,
+    Diarization,
+    Notice,
+    NoticeKind,
+    Turn,
+    Word,
+    speaker_counts,
+)
 
 # A cluster with less speech than either gets a warning: it may be a fragment of another voice.
 _SMALL_SECONDS = 5.0
@@ -37,8 +45,8 @@ def speaker_turns(
         del seconds[voice]
     if len(seconds) < 2 and not names:
         reason = "Only one voice was found" if seconds else "No voices were found in the speech"
-        notice = Notice("no_speakers", f"{reason}, so speakers are not labelled")
-        return plain_turns(channels), [notice]
+        kind: NoticeKind = "one_voice" if seconds else "no_speakers"
+        return plain_turns(channels), [Notice(kind, f"{reason}, so speakers are not labelled")]
 
     clusters = [
         _clusters(words, found, {cluster for own, cluster in seconds if own == channel})

@@ -10,7 +10,7 @@ from transcriber.files.scan import TRANSCRIPT_ENDING
 from transcriber.minutes.document import Draft, Minutes, entries, render
 from transcriber.render.markdown import relative_source
 from transcriber.saved import TranscriptFiles
-from transcriber.saved.locks import TranscriptLock, lock_path
+from transcriber.saved.locks import holding, lock_path
 from transcriber.saved.record import digest
 from transcriber.saved.writing import check_writable, content_of, write_files
 from transcriber.transcript import Transcript
@@ -57,9 +57,7 @@ def write_minutes(
         if content_of(path) != before:
             raise ChangedError(f"{path.name} was edited in the meantime, and is kept")
 
-    with TranscriptLock(lock_path(path)) as lock:
-        if not lock.acquire():
-            raise ChangedError(f"another run is writing {path.name}")
+    with holding(lock_path(path)):
         check_writable(path)
         draft = make(files.transcript)
         text = render(draft, files.transcript, relative_source(files.markdown, files.folder))

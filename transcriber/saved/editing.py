@@ -1,13 +1,12 @@
 """Save what an editor shows, as a list of entries, into the Markdown."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from transcriber.errors import ChangedError
 from transcriber.render.markdown import Note, SavedTranscript, blocks_of
 from transcriber.saved.combining import TOKEN, Entry, changes, pairs
 from transcriber.saved.markdown.header import entries as header_entries
@@ -28,14 +27,6 @@ def entries_of(transcript: SavedTranscript) -> list[Entry]:
         else:
             entries.append(Entry(block.speaker, block.text, None, block.start, time := block.end))
     return entries
-
-
-@contextmanager
-def locked(files: TranscriptFiles) -> Iterator[None]:
-    with files.lock() as lock:
-        if not lock.acquire():
-            raise ChangedError(f"another run is working on {files.markdown.name}")
-        yield
 
 
 def save_entries(files: TranscriptFiles, new: list[Entry]) -> TranscriptFiles:
@@ -90,14 +81,14 @@ def may_have_times(markdown: Path) -> bool:
 
 def save_times(files: TranscriptFiles, times: Times) -> None:
     """Put word times in the record, and time the exports by them."""
-    with locked(files):
+    with files.locked():
         files.write(files.read(files.text, times).transcript(files.source), files.exports, times)
 
 
 def _save(files: TranscriptFiles, text: str) -> TranscriptFiles:
-    with locked(files):
+    with files.locked(["md"]):
         content = {files.markdown: text.encode()}
-        write_files(files.markdown, content, [], lambda: files.check(["md"]))
+        write_files(files.markdown, content, [], files.check)
         return TranscriptFiles(files.markdown, files.recording, files.folder)
 
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
-from transcriber.errors import RecordingError
+from transcriber.errors import BusyError, RecordingError
 from transcriber.settings import FORMATS
 
 _PREFIX = ".transcriber-"
@@ -23,55 +23,39 @@ def draft_path(path: Path, folder: Path) -> Path:
     return folder / lock_path(path).with_suffix(f"{path.suffix}-draft").name
 
 
-class TranscriptLock:
-    """The right to write one recording's transcript files. Leaving a `with` block releases it.
+@contextmanager
+def holding(lock: Path) -> Iterator[None]:
+    """Raises BusyError if another run has the lock. The system frees that of a killed run."""
+    from filelock import FileLock
 
-    The system frees the lock when its process dies, so a killed run blocks no other.
-    """
-
-    def __init__(self, path: Path) -> None:
-        from filelock import FileLock
-
-        self.path = path
-        self._lock = FileLock(path, thread_local=False, blocking=False)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
-
-    def acquire(self) -> bool:
-        """False if another run has it. This also proves that the folder can be written to."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
-        except TimeoutError:
-            return False
-        except OSError as error:
-            raise RecordingError(f"cannot write to {self.path.parent} ({error.strerror})") from None
-        return True
-
-    def release(self) -> None:
-        """Remove the lock file and any drafts, if the lock is held."""
-        if not self._lock.is_locked:
-            return
+    file_lock = FileLock(lock, thread_local=False, blocking=False)
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        file_lock.acquire()
+    except TimeoutError:
+        raise BusyError("another run is working on it") from None
+    except OSError as error:
+        raise RecordingError(f"cannot write to {lock.parent} ({error.strerror})") from None
+    try:
+        yield
+    finally:
         for suffix in (*(f".{kind}-draft" for kind in (*FORMATS, "record")), ".lock"):
             with suppress(OSError):
-                self.path.with_suffix(suffix).unlink()
-        self._lock.release()
+                lock.with_suffix(suffix).unlink()
+        file_lock.release()
 
 
-def is_locked(markdown: Path) -> bool:
-    """Whether a running process is working on this transcript."""
-    path = lock_path(markdown)
-    with suppress(RecordingError), TranscriptLock(path) as lock:
-        return os.path.exists(path) and not lock.acquire()  # noqa: PTH110  Path's own may raise
+def is_held(lock: Path) -> bool:
+    """Whether a running process has the lock. If not, what a killed one left is removed."""
+    if os.path.exists(lock):  # noqa: PTH110  Path's own may raise
+        try:
+            with holding(lock):
+                pass
+        except RecordingError as error:
+            return isinstance(error, BusyError)
     return False
 
 
 def clear_leftovers(folder: Path) -> None:
-    """Remove what killed runs left in a folder, and nothing that a running one is using."""
-    for path in folder.glob(f"{_PREFIX}*.lock"):
-        with suppress(RecordingError), TranscriptLock(path) as lock:
-            lock.acquire()
+    for lock in folder.glob(f"{_PREFIX}*.lock"):
+        is_held(lock)

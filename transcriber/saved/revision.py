@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from transcriber.errors import RecordingError
-from transcriber.merge.notices import as_one_voice, renamed
+from transcriber.merge.notices import renamed
 from transcriber.merge.relabel import is_numbered, relabel
 from transcriber.merge.replacements import may_occur, replace_in_turns
 from transcriber.render.markdown import SavedTranscript
@@ -76,7 +76,11 @@ class Revision:
         return bool(is_unnamed) or self._has_replacements
 
     def run(self, models: Models | None = None) -> Revised:
-        """Call it under the lock. It needs `models` unless its work is `rewrite`."""
+        """It needs `models` unless its work is `rewrite`."""
+        with self._files.locked(self.kinds):
+            return self._run(models)
+
+    def _run(self, models: Models | None) -> Revised:
         files, work = self._files, self.work()
         text, document, warnings, replaced = files.text, files.document, list[Notice](), 0
         if work == "recognizer":
@@ -106,7 +110,6 @@ class Revision:
     def _with_speakers(self, document: Document, models: Models) -> tuple[str, list[Notice]]:
         diarized, warnings = models.label(self._files.source, document.turns)
         if not speakers_of(diarized):
-            warnings = as_one_voice(warnings) if diarized else warnings
             return self._files.text if self._labels else document.edited({}, {}, warnings), warnings
         parts, names = relabel(document.turns, diarized, self._renumbers)
         if not self._renumbers:

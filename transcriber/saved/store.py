@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from transcriber.errors import ChangedError, RecordingError
 from transcriber.render import to_bytes
 from transcriber.render.markdown import SavedTranscript, relative_source, render
 from transcriber.saved import migrate, record
-from transcriber.saved.locks import TranscriptLock, lock_path
+from transcriber.saved.locks import holding, lock_path
 from transcriber.saved.markdown.document import Document
 from transcriber.saved.markdown.header import CHECKSUMS, Header, read_header, with_checksums
 from transcriber.saved.record import History, Times, digest
@@ -46,8 +46,14 @@ class TranscriptFiles:
     def path(self, kind: str) -> Path:
         return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
 
-    def lock(self) -> TranscriptLock:
-        return TranscriptLock(lock_path(self.path("record")))
+    @contextmanager
+    def locked(self, kinds: Iterable[str] = ()) -> Iterator[None]:
+        """Hold the lock, if the Markdown is still this version and these formats can be written."""
+        with holding(lock_path(self.path("record"))):
+            self.check()
+            for kind in kinds:
+                check_writable(self.path(kind))
+            yield
 
     @cached_property
     def text(self) -> str:
@@ -127,12 +133,10 @@ class TranscriptFiles:
         is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
         return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
 
-    def check(self, kinds: Iterable[str] = ()) -> None:
-        """Raise if the Markdown has changed, or one of these formats cannot be written."""
+    def check(self) -> None:
+        """Raise if the Markdown is no longer this version."""
         if (now := read_header(self.markdown)) and now.digest != self.header.digest:
             raise ChangedError("the transcript was written or edited in the meantime, and is kept")
-        for kind in kinds:
-            check_writable(self.path(kind))
 
     def replace(
         self, new: Transcript, fingerprint: tuple[int, ...], asked: Iterable[str], is_same: bool
