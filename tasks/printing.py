@@ -79,5 +79,5 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
 def _read(files: TranscriptFiles, kind: str, pipeline: Callable[[], Pipeline]) -> Transcript:
     if kind in TIMED_FORMATS and files.recording and not files.times:
         times = Times.of(pipeline().word_times(files.recording))
-        return files.read(files.text, times).transcript(files.source)
+        return files.read(times).transcript
     return files.transcript

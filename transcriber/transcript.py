@@ -11,6 +11,7 @@ RATE = 16_000  # samples a second, of all decoded audio
 UNKNOWN_SPEAKER = "Speaker ?"
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+TOKEN = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")  # a word, with its leading space
 _CONTINUES_WORD = re.compile(rf"[^\s{UNSPACED}]")
 
 NoticeKind = Literal[

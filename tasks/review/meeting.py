@@ -11,15 +11,9 @@ from transcriber.files.status import recording_of
 from transcriber.render.text import printable
 from transcriber.saved import Revision, TranscriptFiles
 from transcriber.saved.combining import Conflict, Entry, combine
-from transcriber.saved.editing import (
-    entries_of,
-    may_have_times,
-    remove_warning,
-    save_entries,
-    save_times,
-)
+from transcriber.saved.editing import entries_of, save_entries
 from transcriber.saved.markdown.header import read_header
-from transcriber.saved.record import Times
+from transcriber.saved.record import Times, may_have_times
 from transcriber.settings import Settings
 
 # Exports are written once no save has come for a while. A save has to wait for them, and a long
@@ -92,12 +86,13 @@ class Meeting:
 
     def settle(self, warning: str) -> None:
         with self._lock:
-            remove_warning(self.files(), warning)
+            files = self.files()
+            self._keep(files.save(files.document.without_warning(warning)))
             self._schedule_exports()
 
     def add_times(self, times: Times) -> None:
         with self._lock:
-            save_times(self._fresh(), times)
+            self._fresh().add_times(times)
             _recent.pop(self, None)
             self.problem = ""
 

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from transcriber.errors import RecordingError
 from transcriber.files.scan import Stamp, stamp
+from transcriber.render.text import sentence
 from transcriber.saved import TranscriptFiles
 from transcriber.saved.combining import Entry
-from transcriber.saved.outline import holding, read_outline, read_warnings
-from transcriber.transcript import UNSPACED, Notice
+from transcriber.saved.editing import entries_of
+from transcriber.transcript import UNSPACED
 from transcriber_tasks.review.stems import COMMON_WORDS, WORD, fold, stem
 
 Numbers = NDArray[np.int32]
@@ -36,7 +37,7 @@ class Indexed:
 
     stamp: Stamp
     entries: list[Entry]
-    warnings: list[Notice]
+    warnings: list[str]
     stems: Numbers  # of all its words
     ends: NDArray[np.intp]  # of its entries, in `stems`
 
@@ -113,12 +114,12 @@ class Index:
         return self._words[word]
 
     def _read(self, path: Path, version: Stamp) -> Indexed:
-        files = TranscriptFiles(path)
         try:
-            entries = read_outline(files.text)
-            warnings = holding(read_warnings(files.text), entries, files.header)
+            transcript = TranscriptFiles(path).read(None, is_timed=False).transcript
+            entries = entries_of(transcript)
+            warnings = [sentence(one, transcript.duration) for one in transcript.warnings]
         except RecordingError as error:
-            entries, warnings = [], [Notice("other", f"{error}.")]
+            entries, warnings = [], [f"{error}."]
         pieces = "".join(f"{entry.text} \0 " for entry in entries).split()
         stems = np.fromiter(chain.from_iterable(map(self._pieces.__getitem__, pieces)), np.int32)
         return Indexed(version, entries, warnings, stems, np.flatnonzero(stems == _END))

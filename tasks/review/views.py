@@ -14,10 +14,11 @@ from transcriber.render.markdown import blocks_of
 from transcriber.render.page.view import Json, block_view, centiseconds, head_view
 from transcriber.render.text import printable
 from transcriber.saved import TranscriptFiles
-from transcriber.saved.combining import TOKEN, Conflict, Entry, differences, pairs
-from transcriber.saved.editing import entries_of, may_have_times
+from transcriber.saved.combining import Conflict, Entry, differences, pairs
+from transcriber.saved.editing import entries_of
+from transcriber.saved.record import may_have_times
 from transcriber.settings import FORMATS
-from transcriber.transcript import UNKNOWN_SPEAKER
+from transcriber.transcript import TOKEN, UNKNOWN_SPEAKER
 from transcriber_tasks.review.meeting import Meeting
 from transcriber_tasks.review.search import Hit, Indexed
 
@@ -138,7 +139,7 @@ def row_view(meeting: Meeting, indexed: Indexed | None) -> Json:
         names = dict.fromkeys(e.speaker for e in indexed.entries if e.speaker != UNKNOWN_SPEAKER)
         if any(name and not name.startswith("Speaker ") for name in names):
             speakers = ", ".join(filter(None, names))
-        warnings += [warning.text for warning in indexed.warnings]
+        warnings += indexed.warnings
     lacks = None
     if not (target.is_finished or target.problem):
         lacks = "transcript"

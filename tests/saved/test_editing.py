@@ -12,8 +12,7 @@ from transcriber.errors import ChangedError
 from transcriber.render.markdown import render
 from transcriber.saved import TranscriptFiles
 from transcriber.saved.combining import Entry
-from transcriber.saved.editing import entries_of, remove_warning, save_entries, save_times
-from transcriber.saved.outline import read_outline
+from transcriber.saved.editing import entries_of, save_entries
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice
 
@@ -26,7 +25,7 @@ def write(tmp_path):
         path, text = tmp_path / "a-transcript.md", render(talk, "talk.mp4", with_kinds=True)
         path.write_text(text, "utf-8")
         if timed:
-            save_times(TranscriptFiles(path), Times.of(talk))
+            TranscriptFiles(path).add_times(Times.of(talk))
         for old, new in edits:
             assert old in text
             text = text.replace(old, new)
@@ -68,7 +67,7 @@ def test_a_warning_follows_a_rename_and_can_be_removed(write):
     files = write(TALK)
     entries = entries_of(files.transcript)
     files = save_entries(files, [entries[0], replace(entries[1], speaker="Оля"), entries[2]])
-    remove_warning(files, "Text may be missing from 00:20 to 00:24.")
+    files.save(files.document.without_warning("Text may be missing from 00:20 to 00:24."))
     warnings = TranscriptFiles(files.markdown).transcript.warnings
     assert [warning.text for warning in warnings] == ["Оля has only 1 s of speech"]
 
@@ -85,7 +84,7 @@ def test_only_the_version_that_was_read_is_written_over(write, case):
     assert files.markdown.read_bytes() == before
 
 
-def test_the_outline_reads_as_the_whole_transcript_does(write):
+def test_the_untimed_text_reads_as_the_whole_transcript_does(write):
     files = write(
         TALK,
         ("---\n", "---\n\n# Intro\n\nWe met.\n\n- *one*\n- two\n"),
@@ -93,7 +92,7 @@ def test_the_outline_reads_as_the_whole_transcript_does(write):
         ("[00:05] B:", "> A remark\n\n[00:05] **Dr. B**:"),
         ("Six.\n", "Six\nand more.\n\n[00:12] A: ~~Gone.~~\n\nLast note\n"),
     )
-    assert read_outline(files.text) == entries_of(files.transcript)
+    assert entries_of(files.read(None, is_timed=False).transcript) == entries_of(files.transcript)
     assert len(entries_of(files.transcript)) == 9
 
 

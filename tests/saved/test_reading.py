@@ -34,8 +34,7 @@ def afresh(saved):
 def read_transcript(markdown, source, times):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "a.md")).write_bytes(markdown.encode())
-        files = TranscriptFiles(path)
-        return files.read(files.text, times).transcript(source)
+        return TranscriptFiles(path, source).read(times).transcript
 
 
 def read(markdown, talk=TALK):

@@ -192,7 +192,7 @@ def test_exports_show_the_speakers_and_warnings_that_still_hold(folder):
 
 
 def save(files, changes, inserted=None):
-    files.markdown.write_text(files.document.edited(changes, inserted=inserted), "utf-8")
+    files.markdown.write_text(files.document.edited(changes, inserted=inserted).text, "utf-8")
     return TranscriptFiles(files.markdown)
 
 

@@ -76,7 +76,7 @@ def _from_transcripts(transcripts: dict[Path, Header], given: Path) -> list[Voic
             continue  # names that no person has checked would pass a mistake on
         try:
             files = TranscriptFiles(markdown, header=header)
-            spans = _named_spans(files.read(files.text, None).turns, has_tracks)
+            spans = _named_spans(files.read(None).turns, has_tracks)
             if people := {
                 name: own for name, own in spans.items() if uses[name] < _MOST_TRANSCRIPTS
             }:

@@ -13,10 +13,10 @@ from difflib import Match, SequenceMatcher
 from functools import cache
 from itertools import accumulate, pairwise, takewhile
 
-from transcriber.transcript import UNSPACED, Turn, Word
+from transcriber.transcript import TOKEN, Turn, Word
 
-_TOKEN = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 _PUNCTUATION = re.compile(r"[\W_]+")
+_UP_TO_COLON = re.compile("[^:：]*[:：]|.+")
 _SURE_RUN = 3  # tokens in a row that do not match by chance
 _MOST_SKIPPED = 3  # tokens
 _LONGEST_STRETCH = 1000  # tokens compared at once; the comparison is quadratic
@@ -62,7 +62,7 @@ class _Tokens:
 def align(passages: Sequence[Passage], recognized: Sequence[Turn]) -> list[Aligned]:
     """Unchanged words keep their times. Others take those of the words that they replace."""
     aligner = _Aligner(recognized)
-    texts = [_TOKEN.findall(passage.text) for passage in passages]
+    texts = [TOKEN.findall(passage.text) for passage in passages]
     tokens = [
         _Tokens(passage, own, list(map(_key, own)), [None] * len(own))
         for passage, own in zip(passages, texts, strict=True)
@@ -72,11 +72,21 @@ def align(passages: Sequence[Passage], recognized: Sequence[Turn]) -> list[Align
     return aligner.time(tokens)
 
 
+def unaligned(passages: Sequence[Passage]) -> list[Aligned]:
+    """Far quicker than `align`: all text is at its stamp, and is cut only where a label may end."""
+    results, time = [], 0.0
+    for passage in passages:
+        time = time if passage.start is None else passage.start
+        words = [Word(text, time, time) for text in _UP_TO_COLON.findall(passage.text.rstrip())]
+        results.append(Aligned(words, [None] * len(words)))
+    return results
+
+
 def phrase_finder(recognized: Sequence[Turn]) -> Callable[[str], bool]:
     """A test for whether a text begins with words that were recognised in a row."""
 
     def keys(text: str) -> list[str]:
-        return [_key(token) for token in _TOKEN.findall(text) if not _PUNCTUATION.fullmatch(token)]
+        return [_key(token) for token in TOKEN.findall(text) if not _PUNCTUATION.fullmatch(token)]
 
     @cache
     def spoken() -> str:
@@ -107,7 +117,8 @@ def _blocks(first: Sequence[str], second: Sequence[str]) -> list[Match]:
     return SequenceMatcher(None, first, second, autojunk=is_long).get_matching_blocks()
 
 
-def _spread(texts: Sequence[str], start: float, end: float) -> list[Word]:
+def spread(texts: Sequence[str], start: float, end: float) -> list[Word]:
+    """Words of equal length."""
     step = max(end - start, 0) / len(texts)
     starts = [start + index * step for index in range(len(texts))]
     return [
@@ -121,7 +132,7 @@ class _Aligner:
     def __init__(self, recognized: Sequence[Turn]) -> None:
         turns = sorted((turn for turn in recognized if turn.words), key=lambda turn: turn.start)
         self.words = [word for turn in turns for word in turn.words]
-        split = [_TOKEN.findall(word.text) for word in self.words]
+        split = [TOKEN.findall(word.text) for word in self.words]
         self.keys = [_key(token) for own in split for token in own]
         self.word_of = [index for index, own in enumerate(split) for _ in own]
         self.token_of = [0, *accumulate(map(len, split))]
@@ -261,7 +272,7 @@ class _Aligner:
         taken.update(indexes)
         old = [self.words[index] for index in indexes]
         if len(old) != len(texts):
-            return _spread(texts, old[0].start, old[-1].end)
+            return spread(texts, old[0].start, old[-1].end)
         return [Word(text, word.start, word.end) for text, word in zip(texts, old, strict=True)]
 
     def _time_passage(
@@ -274,7 +285,7 @@ class _Aligner:
             if free and self.words[first].start < start + 1:
                 return self._take(texts, free, taken)
         pace = _PACE if self.words else _SLOW_PACE
-        return _spread(texts, start, passage.end or min(next_stamp, start + pace * len(texts)))
+        return spread(texts, start, passage.end or min(next_stamp, start + pace * len(texts)))
 
     def _time_run(
         self, texts: list[str], left: int | None, right: int | None, taken: set[int]
@@ -291,8 +302,8 @@ class _Aligner:
         if left is None:
             pause = word.start - (self.words[anchor - 1].end if anchor else 0)
             length = min(max(pause, _SHORTEST * count), _PACE * count)
-            return _spread(texts, max(word.start - length, 0), word.start)
+            return spread(texts, max(word.start - length, 0), word.start)
         following = anchor + 1 if right is None else right
         pause = self.words[following].start - word.end if following < len(self.words) else math.inf
         end = word.end + min(max(pause, 0), _PACE * count)
-        return _spread(texts, max(min(word.end, end - _SHORTEST * count), word.start), end)
+        return spread(texts, max(min(word.end, end - _SHORTEST * count), word.start), end)

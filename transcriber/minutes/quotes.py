@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from transcriber.saved.combining import TOKEN
 from transcriber.sentences import ends_sentence
-from transcriber.transcript import Turn, join
+from transcriber.transcript import TOKEN, Turn, join
 
 _FEWEST_WORDS = 3  # "Yes" is found anywhere, and supports nothing
 _MOST_ADDED = 25  # words at each end, to make whole sentences

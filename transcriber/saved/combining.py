@@ -1,6 +1,5 @@
 """Combine two edited versions of a transcript: by turn, and where both changed one, by word."""
 
-import re
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,9 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from transcriber.render.page.view import centiseconds
-from transcriber.transcript import UNSPACED
+from transcriber.transcript import TOKEN
 
-TOKEN = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 _MOST_TOKENS = 5000  # compared word by word; the comparison is quadratic
 
 

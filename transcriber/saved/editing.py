@@ -2,19 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 
+from transcriber.merge.alignment import spread
 from transcriber.render.markdown import Note, SavedTranscript, blocks_of
-from transcriber.saved.combining import TOKEN, Entry, changes, pairs
-from transcriber.saved.markdown.header import entries as header_entries
-from transcriber.saved.markdown.inline import HIDDEN, mask, plain, unmask
-from transcriber.saved.record import Times
+from transcriber.saved.combining import Entry, changes, pairs
 from transcriber.saved.store import TranscriptFiles
-from transcriber.saved.writing import write_files
-from transcriber.transcript import Turn, Word
+from transcriber.transcript import TOKEN, Turn
 
 _MOST_REWRITES = 2  # the first can change how another turn is read
 
@@ -47,49 +42,18 @@ def save_entries(files: TranscriptFiles, new: list[Entry]) -> TranscriptFiles:
     if not (parts or inserted):
         return files
     edited = partial(files.document.edited, names=_renames(old, new), inserted=inserted)
-    saved = _save(files, text := edited(parts))
+    document = edited(parts)
     # A typed colon can pass for a label, and a paragraph without a stamp for a note.
     for _ in range(_MOST_REWRITES):
-        wrong = changes(entries_of(saved.transcript), new)
-        misread = {id(entry) for change in wrong for entry in change.new if not entry.note}
-        if not misread or saved.text != text:
+        wrong = changes(entries_of(document.transcript), new)
+        if not (
+            misread := {id(entry) for change in wrong for entry in change.new if not entry.note}
+        ):
             break
         kept = (numbers[a] for a, b in pairs(old, new) if id(new[b]) in misread)
         parts = {number: [turns[number]] for number in kept} | parts
-        saved = _save(saved, text := edited(parts, explicit=True))
-    return saved
-
-
-def remove_warning(files: TranscriptFiles, sentence: str) -> None:
-    masked, hidden = mask(files.text)
-    lines = masked.split("\n")
-    for index, (_, value, kind) in reversed(header_entries(lines).items()):
-        if kind and plain(value).removesuffix(".") == sentence.removesuffix("."):
-            comments = HIDDEN * lines[index].count(HIDDEN)
-            lines[index : index + 1] = [comments] * bool(comments)
-    _save(files, unmask("\n".join(lines), hidden))
-
-
-def may_have_times(markdown: Path) -> bool:
-    """Quick, as it reads none of them. A record that has no times has `null` for them."""
-    with suppress(OSError), markdown.with_suffix(".record").open("rb") as record:
-        record.readline()
-        if not record.read(4).startswith(b"null"):
-            return True
-    return markdown.with_suffix(".json").exists()
-
-
-def save_times(files: TranscriptFiles, times: Times) -> None:
-    """Put word times in the record, and time the exports by them."""
-    with files.locked():
-        files.write(files.read(files.text, times).transcript(files.source), files.exports, times)
-
-
-def _save(files: TranscriptFiles, text: str) -> TranscriptFiles:
-    with files.locked(["md"]):
-        content = {files.markdown: text.encode()}
-        write_files(files.markdown, content, [], files.check)
-        return TranscriptFiles(files.markdown, files.recording, files.folder)
+        document = edited(parts, explicit=True)
+    return files.save(document)
 
 
 def _shared_out(new: list[Turn], old: list[Turn]) -> list[list[Turn]]:
@@ -105,12 +69,7 @@ def _shared_out(new: list[Turn], old: list[Turn]) -> list[list[Turn]]:
 
 def _turn(entry: Entry) -> Turn:
     """The Markdown holds only a turn's start and end, so its words may be spread evenly."""
-    texts = TOKEN.findall(entry.text)
-    step = (entry.end - entry.start) / len(texts)
-    starts = [entry.start + index * step for index in range(len(texts))]
-    return Turn(
-        entry.speaker, [Word(t, at, at + step) for t, at in zip(texts, starts, strict=True)]
-    )
+    return Turn(entry.speaker, spread(TOKEN.findall(entry.text), entry.start, entry.end))
 
 
 def _renames(old: Sequence[Entry], new: Sequence[Entry]) -> dict[str, str]:

@@ -68,6 +68,15 @@ def read_times(path: Path) -> Times | None:
     return None
 
 
+def may_have_times(markdown: Path) -> bool:
+    """Quick, as it reads none of them. A record that has no times has `null` for them."""
+    with suppress(OSError), markdown.with_suffix(".record").open("rb") as record:
+        record.readline()
+        if not record.read(4).startswith(b"null"):
+            return True
+    return markdown.with_suffix(".json").exists()
+
+
 def render(hashes: Hashes, times: Times | None, now: Transcript) -> bytes:
     """A word that `now` lacks loses its text and keeps its time, in case it is typed again."""
     present, by_time = set(now.words), {(word.start, word.end): word for word in now.words}

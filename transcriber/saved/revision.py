@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
@@ -81,39 +81,38 @@ class Revision:
             return self._run(models)
 
     def _run(self, models: Models | None) -> Revised:
-        files, work = self._files, self.work()
-        text, document, warnings, replaced = files.text, files.document, list[Notice](), 0
-        if work == "recognizer":
-            assert models
-            document = files.read(text, Times.of(models.word_times(files.source)))
+        files, warnings, replaced = self._files, list[Notice](), 0
+        if self.work() == "recognizer":
+            assert models and files.recording
+            document = files.read(Times.of(models.word_times(files.recording)))
+        else:
+            document = files.document
         if self._needs_diarizer:
             assert models
-            text, warnings = self._with_speakers(document, models)
-            document = files.read(text, document.times)
+            document, warnings = self._with_speakers(document, models)
         if self._settings.update and self._has_replacements:
             turns, names, replaced = self._replace(document)
-            text = document.edited({number: [turn] for number, turn in enumerate(turns)}, names)
-            document = files.read(text, document.times)
-        kinds = [kind for kind in self.kinds if kind != "md"]
+            document = document.edited({number: [turn] for number, turn in enumerate(turns)}, names)
+        text, kinds = document.text, [kind for kind in self.kinds if kind != "md"]
         if text == files.text:
             text, kinds = "", self._stale
         elif files.header.is_unedited:
             text = with_checksums(text, files.header.fingerprint)
-            document = files.read(text, document.times)
-        result = Revised(document.transcript(files.source), [], {}, warnings, replaced)
+            document = replace(document, text=text)
+        result = Revised(document.transcript, [], {}, warnings, replaced)
         if text or kinds or files.is_record_stale:
             keeps = bool(replaced) or not files.header.is_unedited
             result.copies = files.write(result.transcript, kinds, document.times, text, keeps)
-            result.written = ["md"] * bool(text) + kinds or ["record"]
+            result.written = ["md", *kinds] if text else kinds or ["record"]
         return result
 
-    def _with_speakers(self, document: Document, models: Models) -> tuple[str, list[Notice]]:
-        diarized, warnings = models.label(self._files.source, document.turns)
+    def _with_speakers(self, document: Document, models: Models) -> tuple[Document, list[Notice]]:
+        diarized, warnings = models.label(document.source, document.turns)
         if not speakers_of(diarized):
-            return self._files.text if self._labels else document.edited({}, {}, warnings), warnings
+            return document if self._labels else document.edited({}, {}, warnings), warnings
         parts, names = relabel(document.turns, diarized, self._renumbers)
         if not self._renumbers:
-            return document.edited(dict(enumerate(parts)), names) if names else self._files.text, []
+            return document.edited(dict(enumerate(parts)), names) if names else document, []
         warnings = [renamed(notice, names) for notice in warnings]
         return document.edited(dict(enumerate(parts)), {}, warnings), warnings
 

@@ -73,18 +73,15 @@ class TranscriptFiles:
 
     @cached_property
     def document(self) -> Document:
-        return self.read(self.text, self.times)
-
-    @cached_property
-    def transcript(self) -> SavedTranscript:
-        return self.document.transcript(self.source)
+        return self.read(self.times)
 
     @property
-    def source(self) -> Path:
-        return self.recording or self.markdown.parent / (self.header.link or self.markdown.stem)
+    def transcript(self) -> SavedTranscript:
+        return self.document.transcript
 
-    def read(self, text: str, times: Times | None) -> Document:
-        return Document(text, self.header, times, self.markdown.name)
+    def read(self, times: Times | None, is_timed: bool = True) -> Document:
+        source = self.recording or self.markdown.parent / (self.header.link or self.markdown.stem)
+        return Document(self.text, times, self.header, self.markdown.name, source, is_timed)
 
     @cached_property
     def _record(self) -> record.Hashes:
@@ -137,6 +134,20 @@ class TranscriptFiles:
         """Raise if the Markdown is no longer this version."""
         if (now := read_header(self.markdown)) and now.digest != self.header.digest:
             raise ChangedError("the transcript was written or edited in the meantime, and is kept")
+
+    def save(self, edited: Document) -> TranscriptFiles:
+        """Write the Markdown alone, and return its new version."""
+        with self.locked(["md"]):
+            write_files(self.markdown, {self.markdown: edited.text.encode()}, [], self.check)
+            saved = TranscriptFiles(self.markdown, self.recording, self.folder)
+        if saved.text == edited.text:
+            saved.document = edited  # reading it again would double the time of a save
+        return saved
+
+    def add_times(self, times: Times) -> None:
+        """Put word times in the record, and time the exports by them."""
+        with self.locked():
+            self.write(self.read(times).transcript, self.exports, times)
 
     def replace(
         self, new: Transcript, fingerprint: tuple[int, ...], asked: Iterable[str], is_same: bool

@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property, partial
 from itertools import repeat, takewhile
 from pathlib import Path
 from typing import cast
 
 from transcriber.errors import RecordingError
-from transcriber.merge.alignment import phrase_finder
+from transcriber.merge.alignment import align, phrase_finder, unaligned
 from transcriber.merge.notices import ABOUT_SPEAKERS, renamed, still_holding
 from transcriber.render import markdown as render
 from transcriber.render.markdown import NO_SPEECH, SavedTranscript
@@ -23,13 +25,21 @@ from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
 
 
+@dataclass
 class Document:
     """Without `times`, each turn's words are spread from its stamp."""
 
-    def __init__(self, markdown: str, header: Header, times: Times | None, name: str) -> None:
+    text: str
+    times: Times | None
+    header: Header
+    name: str  # of the file, for errors
+    source: Path
+    is_timed: bool = True  # if not, only the text is of use, and is read several times as quickly
+
+    def __post_init__(self) -> None:
+        markdown, times, header, name = self.text, self.times, self.header, self.name
         masked, self._hidden = mask(markdown)
         recognized = times.turns if times else []
-        self.times, self._header = times, header
         self._blocks = split_blocks(masked, was_spoken := phrase_finder(recognized))
         paragraphs = {i: one for i, one in enumerate(self._blocks) if isinstance(one, Paragraph)}
         if conflict := re.search(r"(?m)^(<{7}|>{7})(?!\S)", markdown):
@@ -40,7 +50,8 @@ class Document:
             raise RecordingError(f"the comment on line {line} of {name} has no closing -->")
         if not (paragraphs or NO_SPEECH in masked or any("] " in part for part in self._hidden)):
             raise RecordingError(f"no line of {name} starts with a time such as [00:00]")
-        self._read = read_turns(paragraphs, recognized, was_spoken)
+        aligner = partial(align, recognized=recognized) if self.is_timed else unaligned
+        self._read = read_turns(paragraphs, aligner, was_spoken)
         self._emptied = {i for i, one in paragraphs.items() if one.stamp and i not in self._read}
         self.turns = [turn for turn, _ in self._read.values()]
         # A whole hour is written 60:00, so 01:00:00 is over it.
@@ -57,7 +68,8 @@ class Document:
             if kind
         }
 
-    def transcript(self, source: Path) -> SavedTranscript:
+    @cached_property
+    def transcript(self) -> SavedTranscript:
         others, count = defaultdict[int, str](str), 0
         for index in range(len(self._blocks)):
             count += index in self._read
@@ -66,7 +78,7 @@ class Document:
         made, recorded = (_moment(self._facts.get(key, "")) for key in ("Date", "Recorded"))
         is_day = len(self._facts.get("Recorded", "")) <= len("2027-01-02")
         return SavedTranscript(
-            source,
+            self.source,
             self.duration,
             self._facts.get("Model", ""),
             [] if language == "unknown" else language.split(", "),
@@ -76,7 +88,7 @@ class Document:
             made or datetime.now(),
             recorded=recorded.date() if recorded and is_day else recorded,
             markdown=visible(self._joined(self._new_header(self.turns), self._emptied)),
-            title=self._header.title,
+            title=self.header.title,
             typed_facts=self._facts,
             notes={index: notes for index, text in others.items() if (notes := notes_in(text))},
             has_word_times=bool(self.times),
@@ -89,7 +101,7 @@ class Document:
         diarized: Sequence[Notice] | None = None,
         inserted: Mapping[tuple[int, int], Sequence[Turn]] | None = None,
         explicit: bool = False,
-    ) -> str:
+    ) -> Document:
         """The Markdown, with the turns that take each numbered turn's place.
 
         `names` renames speakers in the warnings, and `diarized` replaces those about speakers.
@@ -117,7 +129,15 @@ class Document:
             masked += f"{NO_SPEECH}\n"
         for turn in added:
             masked = f"{masked.rstrip()}\n\n{write(turn, self.duration)}\n"
-        return unmask(masked, self._hidden)
+        return replace(self, text=unmask(masked, self._hidden))
+
+    def without_warning(self, sentence: str) -> Document:
+        lines = {
+            index: self._header_line(index, "")
+            for index, (_, value, kind) in self._entries.items()
+            if kind and plain(value).removesuffix(".") == sentence.removesuffix(".")
+        }
+        return replace(self, text=unmask(self._joined(lines, set()), self._hidden))
 
     def _note_text(self, index: int) -> str:
         block = str(self._blocks[index])
@@ -160,7 +180,13 @@ class Document:
         return "\n\n".join(map(str.__add__, openings, texts, strict=True)) + after
 
     def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
-        return still_holding(notice, turns, self.duration, self._facts.get("Speakers"))
+        held = still_holding(notice, turns, self.duration, self._facts.get("Speakers"))
+        return held if self.is_timed else held and notice  # words can only be counted if timed
+
+    def _header_line(self, index: int, line: str) -> str:
+        """It keeps the comments of the line that it replaces."""
+        line += HIDDEN * str(self._blocks[index]).count(HIDDEN)
+        return line and f"{line}\n"
 
     def _new_header(
         self,
@@ -179,9 +205,7 @@ class Document:
         counted = render.entry("Speakers", str(count)) if count else ""
         if "Speakers" in keys and self._facts["Speakers"] != str(count):
             lines[keys["Speakers"]] = counted
-        for index, line in lines.items():
-            line += HIDDEN * str(self._blocks[index]).count(HIDDEN)
-            lines[index] = line and f"{line}\n"
+        lines = {index: self._header_line(index, line) for index, line in lines.items()}
         added = [(keys.get("Duration"), counted)] if count and "Speakers" not in keys else []
         last = max(self._entries, default=None)
         added += [(last, render.warning_entry(notice, self.duration)) for notice in diarized or ()]

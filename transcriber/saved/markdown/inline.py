@@ -60,6 +60,8 @@ def unmask(masked: str, hidden: list[str]) -> str:
 
 
 def visible(masked: str) -> str:
+    if HIDDEN not in masked:  # far quicker than the search below
+        return masked
     return re.sub(rf" ?{HIDDEN}(?![^\s.,;:!?{HIDDEN}])|{HIDDEN}", "", masked)
 
 
@@ -68,7 +70,7 @@ def plain(masked: str) -> str:
     text = visible(masked).strip()
     if re.search(r"[\\`~*_<&\[]", text):
         text = _text_of(_parser().parseInline(text)[0])
-    return printable(re.sub(r" *\n *", " ", text)).strip()
+    return printable(" ".join(line.strip(" ") for line in text.split("\n"))).strip()
 
 
 def retype(masked: str, texts: Sequence[str]) -> list[str]:

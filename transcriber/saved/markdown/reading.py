@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
-from transcriber.merge.alignment import Passage, align
+from transcriber.merge.alignment import Aligned, Passage
 from transcriber.merge.relabel import is_numbered
 from transcriber.saved.markdown.blocks import Paragraph
 from transcriber.saved.markdown.inline import plain
@@ -16,16 +16,18 @@ _LEAST_RECOGNIZED = 0.5  # of the words of a paragraph without a stamp; with les
 
 
 def read_turns(
-    paragraphs: Mapping[int, Paragraph], recognized: list[Turn], was_spoken: Callable[[str], bool]
+    paragraphs: Mapping[int, Paragraph],
+    align: Callable[[list[Passage]], list[Aligned]],
+    was_spoken: Callable[[str], bool],
 ) -> dict[int, tuple[Turn, str]]:
     """Each paragraph that is speech, as a turn and as the Markdown that follows its label."""
     expected = {index for index, one in paragraphs.items() if one.stamp and one.end is None}
-    labels = sure_labels({i: one.text for i, one in paragraphs.items()}, expected, was_spoken)
+    labels = _sure_labels({i: one.text for i, one in paragraphs.items()}, expected, was_spoken)
     speech = {i: labels[i][1] if i in labels else one.text for i, one in paragraphs.items()}
     passages = [Passage(_spaced(plain(speech[i])), p.start, p.end) for i, p in paragraphs.items()]
     turns: dict[int, tuple[Turn, str]] = {}
     speaker = None
-    for index, aligned in zip(paragraphs, align(passages, recognized), strict=True):
+    for index, aligned in zip(paragraphs, align(passages), strict=True):
         name = labels[index][0] if index in labels else None
         words, spoken = aligned.words, aligned.originals
         # Other words before a colon are a label if the speech begins only after them.
@@ -59,7 +61,7 @@ def _looks_like_name(text: str) -> bool:
     return text[0].isalnum() and 2 * sum(map(str.islower, words)) <= len(words)
 
 
-def sure_labels(
+def _sure_labels(
     texts: Mapping[int, str], expected: set[int], was_spoken: Callable[[str], bool]
 ) -> dict[int, tuple[str, str]]:
     """Those that need no alignment: where one is expected, and it is short, bold or repeated."""
