@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from transcriber.errors import RecordingError, TranscriberError
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.files.scan import looks_like_recording
 from transcriber.saved.locks import clear_leftovers
 from transcriber.settings import Settings

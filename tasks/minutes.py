@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from transcriber import progress
 from transcriber.errors import ChangedError, ModelError, RecordingError, describe
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.minutes.document import Draft
 from transcriber.minutes.files import State, minutes_path, state_of, write_minutes
 from transcriber.saved import TranscriptFiles

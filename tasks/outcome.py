@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.minutes.document import Draft
 from transcriber.render.text import sentence
 from transcriber.saved.revision import Revised

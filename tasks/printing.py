@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from transcriber import progress
 from transcriber.clean import clean_copy
 from transcriber.errors import ModelError, OptionError, describe
-from transcriber.files.naming import plan
+from transcriber.files.planning import plan
 from transcriber.files.temporary import on_disk
 from transcriber.render import to_bytes
 from transcriber.render.text import sentence

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from transcriber.errors import TranscriberError
-from transcriber.files.naming import Target, plan
+from transcriber.files.planning import Target, plan
 from transcriber.files.scan import Stamp, stamp
 from transcriber.saved.locks import is_held, lock_path
 from transcriber.settings import Settings

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from doit.exceptions import InvalidDodoFile, TaskFailed
 
 from transcriber.errors import OptionError
-from transcriber.files.naming import Target, plan
+from transcriber.files.planning import Target, plan
 from transcriber.minutes import minutes_path
 from transcriber.settings import Settings
 from transcriber_tasks.batch import Batch, name_passed_over

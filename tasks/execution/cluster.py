@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from transcriber.errors import TranscriberError, describe
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.saved.locks import clear_leftovers, lock_path
 from transcriber.settings import Settings
 from transcriber_tasks.execution import cluster_worker

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from transcriber import progress
 from transcriber.errors import TranscriberError, describe
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.settings import Settings
 from transcriber_tasks.outcome import Outcome
 

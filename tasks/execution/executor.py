@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber_tasks.outcome import Outcome
 
 

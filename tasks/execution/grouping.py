@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 
 _SHORT_SECONDS = 120  # such a recording cannot fill an engine's batch by itself
 _GROUP_SIZE = 8  # short recordings that are recognised together

@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from transcriber.errors import describe
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.models.devices import cores
 from transcriber.saved.locks import clear_leftovers
 from transcriber.settings import Settings

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from transcriber.errors import BusyError, ChangedError, RecordingError, describe
 from transcriber.files.fingerprint import Fingerprint
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.files.scan import stamp
 from transcriber.settings import Settings
 from transcriber.transcript import Transcript

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from transcriber import progress
 from transcriber.errors import TranscriberError, describe
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.settings import Settings
 from transcriber.transcript import Transcript
 from transcriber_tasks.execution.grouping import probe_durations

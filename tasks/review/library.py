@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from transcriber.files.naming import Target, plan
+from transcriber.files.planning import Target, plan
 from transcriber.files.scan import TRANSCRIPT_ENDING, Stamp, files_in, is_excluded, stamp
 from transcriber.saved.markdown.header import read_header
 from transcriber_tasks.report import Console

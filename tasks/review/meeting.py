@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from transcriber.errors import RecordingError
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.files.scan import TRANSCRIPT_ENDING
 from transcriber.files.status import recording_of
 from transcriber.render.text import printable

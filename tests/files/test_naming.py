@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transcriber import to_text
-from transcriber.files.naming import plan
+from transcriber.files.planning import plan
 from transcriber.settings import Settings
 
 NAMES = st.builds(

@@ -13,7 +13,7 @@ import pytest
 from helpers import WINDOWS, not_on_windows
 
 from transcriber import load_transcript
-from transcriber.files.naming import plan
+from transcriber.files.planning import plan
 from transcriber.settings import Settings
 
 SPEECH = r"anna|boris|clara|word\d+"

@@ -4,7 +4,7 @@ import pytest
 from helpers import DIALOGUE, finish, wait_for
 
 from transcriber.files.fingerprint import Fingerprint
-from transcriber.files.naming import plan
+from transcriber.files.planning import plan
 from transcriber.saved.locks import holding, lock_path
 from transcriber.saved.markdown.header import with_checksums
 from transcriber.settings import Settings

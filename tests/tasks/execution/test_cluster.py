@@ -11,7 +11,7 @@ import pytest
 from distributed import KilledWorker, LocalCluster
 from helpers import DIALOGUE, WINDOWS, finish, undated, wait_for
 
-from transcriber.files.naming import Target
+from transcriber.files.planning import Target
 from transcriber.settings import Settings
 from transcriber_tasks.execution import cluster_worker
 from transcriber_tasks.execution.cluster import ClusterExecutor
