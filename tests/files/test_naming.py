@@ -48,6 +48,12 @@ def test_a_transcript_outlives_its_recording(tmp_path):
     assert run(tmp_path, "call.wav") == {"call.wav": "call.wav"}
 
 
+def test_the_name_of_a_transcript_that_outlived_its_recording_is_taken_in_any_case(tmp_path):
+    run(tmp_path, "Call.mp3")
+    (tmp_path / "Call.mp3").unlink()
+    assert run(tmp_path, "Call.wav", "call.ogg") == {"Call.wav": "Call.wav", "call.ogg": "call.ogg"}
+
+
 def test_a_renamed_copied_or_edited_transcript_still_counts(tmp_path):
     run(tmp_path, "a.mp3", "b.mp3", "c.mp3")
     (tmp_path / "b-transcript.md").write_bytes((tmp_path / "a-transcript.md").read_bytes())

@@ -58,12 +58,13 @@ def _share_out(names: set[str], folder: Path, header: HeaderReader) -> dict[str,
 
     titled = {n: next((p for p in options(n) if title(p) == printable(n)), None) for n in names}
     chosen = {name: path for name, path in titled.items() if path}
-    taken = {fold(path.name) for path in chosen.values()}
+    # The recording that a title names may be gone, but the transcript is still not another's.
+    owners = {short: title(short) for short, _ in map(options, names - chosen.keys())}
+    owned = [p for p, owner in owners.items() if Path(owner).suffix and is_named_after(p, owner)]
+    taken = {fold(path.name) for path in (*chosen.values(), *owned)}
     # Short stems are first: call.wav may need the long name that is call.wav.mp3's short one.
     for name in sorted(names - chosen.keys(), key=lambda name: (len(fold(Path(name).stem)), name)):
         short, long = options(name)
-        # The recording that a title names may be gone, but the transcript is still not this one's.
-        is_owned = Path(owner := title(short)).suffix and is_named_after(short, owner)
-        chosen[name] = long if is_owned or fold(short.name) in taken else short
+        chosen[name] = long if fold(short.name) in taken else short
         taken.add(fold(chosen[name].name))
     return chosen

@@ -59,7 +59,7 @@ def history_of(path: Path, transcript: Transcript, markdown: str) -> History | N
         r'"markdown":"[^\n]*(~~|u003c!-- (?!rec|kind))', text
     )
     is_current = found == due and not has_comments
-    return {digest(content) if is_intact else "": markdown if is_current else ""}
+    return History({digest(content) if is_intact else "": markdown if is_current else ""})
 
 
 def _words(text: str, kind: str) -> Counter[str]:

@@ -2,19 +2,18 @@
 
 import hashlib
 import json
+import os
 from bisect import bisect_left, bisect_right
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from transcriber.saved.writing import content_of
 from transcriber.transcript import Transcript, Turn, Word
 
-# For each version of an export that we wrote, the latest last: its digest -> its Markdown's,
-# with a mark if it is a clean copy.
-History = dict[str, str]
-
 _VERSION = 1
+_MOST_VERSIONS = 20  # of one export, that are recognised when they are restored
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError)
 
 
@@ -37,21 +36,44 @@ class Times:
         return cls(transcript.duration, transcript.turns, spans)
 
 
+@dataclass(frozen=True)
+class History:
+    """The versions of an export that we wrote, the latest last."""
+
+    # Each one's digest -> its Markdown's, with a mark if it is a clean copy.
+    versions: dict[str, str] = field(default_factory=dict)
+    sizes: list[int] = field(default_factory=list)  # in bytes
+
+    def made_from(self, path: str) -> str:
+        """An edited export counts as the latest. It is read only if it may be an earlier one."""
+        *earlier, latest = self.versions.values()
+        *earlier_sizes, size = self.sizes or [-1]
+        if not earlier or (os.path.getsize(path) == size and size not in earlier_sizes):  # noqa: PTH202
+            return latest
+        return self.versions.get(digest(content_of(Path(path))), latest)
+
+    def after(self, old: bytes, new: bytes, made_from: str) -> History:
+        """When `new` has replaced `old`."""
+        latest = digest(new)
+        earlier = [pair for pair in self.versions.items() if pair[0] not in (latest, "")]
+        versions = dict([*earlier, (latest, made_from)][-_MOST_VERSIONS:])
+        return History(versions, [*(self.sizes or [len(old)])[-_MOST_VERSIONS:], len(new)])
+
+
 class Hashes(NamedTuple):
     link: str  # the way to the Markdown
     markdown: str  # the digest of the version that the record was made from
     exports: dict[str, History]
     clean: bool  # whether the exports are a clean copy
-    sizes: dict[str, list[int]]  # in bytes, of the versions of each export
 
 
 def read_hashes(path: Path) -> Hashes:
     with suppress(*_UNREADABLE), path.open("rb") as file:
         data = json.loads(file.readline())
-        exports = {kind: dict(own) for kind, own in dict(data["exports"]).items()}
-        clean, sizes = bool(data.get("clean")), dict(data.get("sizes", {}))
-        return Hashes(str(data["link"]), data["markdown"], exports, clean, sizes)
-    return Hashes("", "", {}, False, {})
+        found, sizes = dict(data["exports"]), dict(data.get("sizes", {}))
+        exports = {k: History(dict(own), sizes.get(k, [])) for k, own in found.items() if own}
+        return Hashes(str(data["link"]), data["markdown"], exports, bool(data.get("clean")))
+    return Hashes("", "", {}, False)
 
 
 def read_times(path: Path) -> Times | None:
@@ -87,8 +109,10 @@ def render(hashes: Hashes, times: Times | None, now: Transcript) -> bytes:
         return [word.text, round(word.start, 3), round(word.end, 3), round(word.log_probability, 3)]
 
     words = times and vars(times) | {"turns": [list(map(entry, t.words)) for t in times.turns]}
-    lines = {"version": _VERSION, **hashes._asdict()}, words
-    texts = (json.dumps(one, ensure_ascii=False, separators=(",", ":")) for one in lines)
+    head = {"version": _VERSION, **hashes._asdict()}
+    head["exports"] = {kind: own.versions for kind, own in hashes.exports.items()}
+    head["sizes"] = {kind: own.sizes for kind, own in hashes.exports.items()}
+    texts = (json.dumps(one, ensure_ascii=False, separators=(",", ":")) for one in (head, words))
     return "\n".join([*texts, ""]).encode(errors="replace")  # a path need not be valid text
 
 

@@ -20,8 +20,6 @@ from transcriber.saved.writing import check_writable, content_of, write_files
 from transcriber.settings import FORMATS
 from transcriber.transcript import Transcript
 
-_MOST_VERSIONS = 20  # of one export, that are recognised when they are restored
-
 
 class TranscriptFiles:
     """One version of a Markdown, with its exports and record. Each is read when first needed.
@@ -93,7 +91,7 @@ class TranscriptFiles:
         return self._record.clean if self.clean is None else self.clean
 
     def _version(self, markdown: str) -> str:
-        return markdown + "-clean" * self.is_clean
+        return f"{markdown}-clean" if self.is_clean else markdown
 
     @cached_property
     def exports(self) -> dict[str, History]:
@@ -111,18 +109,11 @@ class TranscriptFiles:
         """The exports of another version of the Markdown, and those asked for that are missing."""
         has_speakers = "Speakers" in self.header.facts
         due = {kind for kind in asked if kind != "rttm" or has_speakers} - self.exports.keys()
+        current = self._version(self.header.digest)
         for kind, history in self.exports.items():
-            made_from = [*history.values()][-1]  # also if it has been edited since
-            if len(history) > 1 and not self._is_latest_by_size(kind):  # one may be restored
-                made_from = history.get(digest(content_of(self.path(kind))), made_from)
-            if made_from != self._version(self.header.digest) and self.header.digest:
+            if self.header.digest and history.made_from(f"{self._stem}.{kind}") != current:
                 due.add(kind)
         return [kind for kind in FORMATS[1:] if kind in due]
-
-    def _is_latest_by_size(self, kind: str) -> bool:
-        """If no earlier version had that size, a rerun need not read the export."""
-        *earlier, latest = self._record.sizes.get(kind) or [-1]
-        return os.path.getsize(f"{self._stem}.{kind}") == latest not in earlier  # noqa: PTH202
 
     @property
     def is_record_stale(self) -> bool:
@@ -174,23 +165,20 @@ class TranscriptFiles:
         """Write any new Markdown `text`, the exports and the record. Returns the copies kept."""
         made_from = digest(text.encode()) if text else self.header.digest
         contents = {self.markdown: text.encode()} if text else {}
-        kept, exports = [*contents] * keeps_markdown, dict(self.exports)
-        sizes = {kind: self._record.sizes.get(kind, []) for kind in exports}
+        kept, exports = [*contents] if keeps_markdown else [], dict(self.exports)
         shown = clean_copy(transcript) if self.is_clean and kinds else transcript
         for kind in kinds:
-            path, history = self.path(kind), {} if keeps_exports else exports.get(kind, {})
+            history = History() if keeps_exports else exports.get(kind, History())
+            old = content_of(path := self.path(kind))
+            if digest(old) not in history.versions:
+                kept.append(path)
             contents[path] = to_bytes(shown, kind, self.folder)
-            kept += [path] * (digest(content_of(path)) not in history)
-            latest = digest(contents[path])
-            known = sizes.get(kind) or [len(content_of(path))]
-            sizes[kind] = [*known[-_MOST_VERSIONS:], len(contents[path])]
-            earlier = [pair for pair in history.items() if pair[0] not in (latest, "")]
-            exports[kind] = dict([*earlier, (latest, self._version(made_from))][-_MOST_VERSIONS:])
+            exports[kind] = history.after(old, contents[path], self._version(made_from))
         kept = [path for path in kept if content_of(path) not in (b"", contents[path])]
         # The record is last, so that after a kill the exports are stale.
         if exports or self.needs_record or self._record.markdown or not text:
             link = relative_source(self.markdown, self.folder)
-            hashes = record.Hashes(link, made_from, exports, self.is_clean, sizes)
+            hashes = record.Hashes(link, made_from, exports, self.is_clean)
             contents[self.path("record")] = record.render(hashes, times, transcript)
         return write_files(self.markdown, contents, kept, self.check)
 
