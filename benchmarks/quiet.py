@@ -9,9 +9,10 @@ from scipy.signal import lfilter
 from benchmarks.bench import THREADS, Bench, table, timed
 from benchmarks.mixes import utterances
 from transcriber import Transcriber, load_audio
+from transcriber.asr.clips import detected_speech
 from transcriber.asr.detection import Span, find_speech
 from transcriber.asr.engines.registry import choose_model
-from transcriber.asr.gaps import find_all_speech
+from transcriber.asr.gaps import with_missed_speech
 from transcriber.audio import RATE, Samples
 from transcriber.settings import keyword_settings
 
@@ -79,7 +80,7 @@ def gaps(bench: Bench) -> None:
         started = perf_counter()
         detected += sum(end - start for start, end in find_speech(samples, THREADS))
         between = perf_counter()
-        total += find_all_speech([samples], THREADS, parakeet)[0].speech_seconds
+        total += with_missed_speech([detected_speech(samples, THREADS)], parakeet)[0].speech_seconds
         check += (perf_counter() - between) - (between - started)  # it detects speech too
     loaded, samples = Transcriber(threads=THREADS, device="cpu"), load_audio(bench.five_minutes)
     pace = timed(lambda: loaded.transcribe(samples), 2) / 300  # seconds for a second of speech

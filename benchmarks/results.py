@@ -13,6 +13,7 @@ from benchmarks import cache
 from benchmarks.bench import THREADS, Bench
 from benchmarks.cache import cached
 from transcriber import asr
+from transcriber.asr.clips import detected_speech
 from transcriber.audio import decode
 from transcriber.diarization.fast.diarizer import EmbeddedSpeech, FastDiarizer
 from transcriber.settings import Settings, keyword_settings
@@ -32,6 +33,7 @@ EMBEDDING_CODE = [
 ]
 _BASELINE_SCRIPT = """
 import json, pathlib, sys, transcriber
+from transcriber.asr.clips import detected_speech
 from transcriber.audio import decode
 from transcriber.merge.speakers import speaker_turns
 from transcriber.transcript import Word
@@ -84,7 +86,8 @@ def by_evidence(
 def recognized(recordings: Sequence[Path], model: str) -> list[asr.Recognition]:
     def compute(paths: list[Path]) -> Iterator[asr.Recognition]:
         recognizer = asr.Recognizer(_settings(model=model))
-        return (recognizer.recognize([decode(path, False).channels])[0][0] for path in paths)
+        speech = (detected_speech(decode(path, False).channels[0], THREADS) for path in paths)
+        return (recognizer.recognize([[one]])[0][0] for one in speech)
 
     return cached(cache.folder(f"recognized-{model}", RECOGNITION_CODE), recordings, compute)
 

@@ -40,7 +40,9 @@ class Batch:
     def status(self) -> int:
         """The exit status: the highest of any recording."""
         states = {outcome.state for outcome in list(self._outcomes.values())}
-        return FAILED if self.error or "failed" in states else DEGRADED * ("degraded" in states)
+        if self.error or "failed" in states:
+            return FAILED
+        return DEGRADED if "degraded" in states else 0
 
     def skip(self, targets: Sequence[Target]) -> None:
         """Count these recordings as already finished."""
@@ -111,7 +113,7 @@ class Batch:
         if not has_minutes:  # there, it would read as the way to redo those
             say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
-        if plain := plain * settings.diarize:
+        if plain and settings.diarize:
             say(f"Skipped, but without speakers: {names(plain)}")
             say("To add speakers and keep the text, add update=1 or --update.")
         may_differ = (

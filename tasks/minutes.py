@@ -79,7 +79,7 @@ class MinutesWriter:
 
     @property
     def status(self) -> int:
-        return FAILED * bool(self._counts["failed"])
+        return FAILED if self._counts["failed"] else 0
 
     def summarize(self) -> None:
         self._console.stop_progress()

@@ -44,20 +44,25 @@ def revised(target: Target, result: Revised) -> Outcome:
     details = _details(result.copies, result.warnings, transcript)
     if not result.written:
         return Outcome("skipped", "there was nothing to change", details)
-    exports = ", ".join(files.path(kind).name for kind in result.written if kind != "md")
-    parts = [f"updated {target.markdown.name}{_remark(transcript)}"] * ("md" in result.written)
+    parts = []
+    if "md" in result.written:
+        parts.append(f"updated {target.markdown.name}{_remark(transcript)}")
+    if exports := [files.path(kind).name for kind in result.written if kind != "md"]:
+        parts.append(f"wrote {', '.join(exports)}")
     if result.replaced:
         details.insert(0, f"Replaced text in {result.replaced} place{'s' * (result.replaced > 1)}")
     if not (transcript.has_word_times or TIMED_FORMATS.isdisjoint(result.written)):
         details.append(ESTIMATED)
     state: State = "degraded" if any(one.degraded for one in result.warnings) else "done"
-    return Outcome(state, "; ".join(parts + [f"wrote {exports}"] * bool(exports)), details)
+    return Outcome(state, "; ".join(parts), details)
 
 
 def drafted(name: str, draft: Draft, copies: Mapping[Path, Path]) -> Outcome:
     counts = Counter(item.kind for item in draft.items)
     found = ", ".join(f"{kind}: {counts[kind]}" for kind in ("decisions", "actions", "questions"))
-    details = _kept(copies) + [f"Read in {draft.parts} parts"] * (draft.parts > 1)
+    details = _kept(copies)
+    if draft.parts > 1:
+        details.append(f"Read in {draft.parts} parts")
     if draft.dropped:
         details.append(
             f"Items left out, as their quotation is not in the transcript: {draft.dropped}"

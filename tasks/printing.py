@@ -69,7 +69,7 @@ def print_transcripts(request: Request, kind: str, reads_stdin: bool) -> int:
             for warning in transcript.warnings:
                 write = console.error if warning.degraded else console.say
                 write(f"Warning: {display_path(name)}: {sentence(warning, transcript.duration)}")
-            status = max(status, DEGRADED * transcript.degraded)
+            status = max(status, DEGRADED if transcript.degraded else 0)
             transcript = clean_copy(transcript) if request.settings.clean else transcript
             if not pipes.write(output, to_bytes(transcript, kind)):
                 break

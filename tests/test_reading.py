@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from helpers import wait_for
 
@@ -34,11 +36,18 @@ def test_a_recording_that_was_read_ahead_is_not_read_again(folder, decoded):
 
 
 def test_speech_that_was_found_ahead_is_not_looked_for_again(folder, monkeypatch):
-    monkeypatch.delattr("transcriber.asr.gaps.find_speech")
+    threads, find = [], reading.detected_speech
+
+    def noting(*arguments):
+        threads.append(threading.current_thread().name)
+        return find(*arguments)
+
+    monkeypatch.setattr(reading, "detected_speech", noting)
     for name in ("a.wav", "b.wav"):
         folder.record(name, ("anna", 2), 130)
     assert folder.transcribe("--threads", "2")[0] == 0
     assert [folder.read(stem).count("anna") for stem in "ab"] == [2, 2]
+    assert [name.startswith("ThreadPoolExecutor") for name in threads] == [True, True]
 
 
 def test_what_was_read_ahead_is_dropped_if_the_file_changes(folder, decoded):

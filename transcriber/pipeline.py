@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from transcriber import asr, diarization, progress
-from transcriber.asr.detection import Span
 from transcriber.audio import Audio, decode
 from transcriber.diarization import Diarization
 from transcriber.diarization.channels import diarize_channels, named_after, one_voice
@@ -22,7 +21,7 @@ from transcriber.merge.replacements import replace_phrases
 from transcriber.merge.speakers import plain_turns, speaker_turns
 from transcriber.models import background
 from transcriber.models.devices import blas_limit
-from transcriber.reading import Reader
+from transcriber.reading import FindSpeech, Reader
 from transcriber.recorded import recorded_at
 from transcriber.settings import TIMED_FORMATS, Settings
 from transcriber.transcript import RATE, Notice, Transcript, Turn
@@ -36,7 +35,7 @@ class Job:
 
     source: Path
     audio: Audio
-    speech: Sequence[list[Span] | None]  # if it was found ahead
+    find_speech: FindSpeech
     warnings: list[Notice]
     has_tracks: bool  # each channel is one person's file
     recognitions: list[asr.Recognition] = field(default_factory=list)
@@ -210,14 +209,13 @@ class Pipeline:
                 self._recognize_step([member])
 
     def read(self, source: Path) -> Job:
-        audio, speech = self._reader.read(source)
+        audio, find_speech = self._reader.read(source)
         damage = [Notice("damage", "Audio is damaged or missing", span) for span in audio.damage]
-        return Job(source, audio, speech or [None] * len(audio.channels), damage, source.is_dir())
+        return Job(source, audio, find_speech, damage, source.is_dir())
 
     def recognize(self, jobs: Sequence[Job]) -> None:
-        found = [spans for job in jobs for spans in job.speech]
         with blas_limit(self.settings.threads):
-            results = self.recognizer.recognize([job.audio.channels for job in jobs], found)
+            results = self.recognizer.recognize([job.find_speech() for job in jobs])
         for job, recognitions in zip(jobs, results, strict=True):
             job.recognitions = recognitions
 

@@ -1,27 +1,29 @@
 """Read recordings and find their speech, for some of them ahead of their turn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from transcriber.asr.detection import Span, find_speech, load_detector
+from transcriber.asr.clips import Clip, detected_speech
+from transcriber.asr.detection import load_detector
 from transcriber.audio import Audio, probe_duration
-from transcriber.files.scan import stamp
+from transcriber.files.scan import Stamp, stamp
 from transcriber.files.tracks import read_recording
 from transcriber.models.devices import cores
 from transcriber.settings import Settings
 
 _MOST_AHEAD = 3 * 3600  # seconds; an hour of a channel takes 115 MB
 
-type ChannelSpeech = list[list[Span]]
+type FindSpeech = Callable[[], list[Clip]]  # gives the detected speech of each channel
 
 
 @dataclass
 class _Ahead:
-    stamp: object
+    stamp: Stamp
     audio: Future[Audio]
-    speech: Future[ChannelSpeech] | None = None
+    speech: Future[list[Clip]] | None = None
 
 
 class Reader:
@@ -41,20 +43,23 @@ class Reader:
 
     def find_speech_ahead(self, threads: int) -> None:
         """In the recordings of `read_ahead`, once they are decoded."""
-
-        def find(audio: Future[Audio]) -> ChannelSpeech:
-            return [find_speech(channel, threads) for channel in audio.result().channels]
-
         for one in self._ahead.values():
             load_detector()  # on this thread, as two that import one package can deadlock
-            one.speech = self._thread.submit(find, one.audio)
+            one.speech = self._thread.submit(lambda a: _speech(a.result(), threads), one.audio)
 
-    def read(self, source: Path) -> tuple[Audio, ChannelSpeech | None]:
-        """With its speech, if that was found ahead. A file that has changed is read again."""
+    def read(self, source: Path) -> tuple[Audio, FindSpeech]:
+        """A file that has changed since it was read ahead is read again."""
         one = self._ahead.pop(source, None)
-        if one and one.stamp == stamp(source):
-            return one.audio.result(), one.speech.result() if one.speech else None
-        return self._decode(source), None
+        if not (one and one.stamp == stamp(source)):
+            one = None
+        audio = one.audio.result() if one else self._decode(source)
+        if one and one.speech:
+            return audio, one.speech.result
+        return audio, partial(_speech, audio, self._settings.threads)
 
     def _decode(self, source: Path) -> Audio:
         return read_recording(source, self._settings.split_channels)
+
+
+def _speech(audio: Audio, threads: int) -> list[Clip]:
+    return [detected_speech(channel, threads) for channel in audio.channels]

@@ -30,10 +30,10 @@ def recorded_at(recording: Path) -> date | None:
 
 def _in_name(name: str) -> date | None:
     for found in _YEAR_FIRST.finditer(name):
-        time = f"T{found['hour']}:{found['minute']}{'Z' * bool(found['utc'])}"
-        if made := _parse(
-            "-".join(found.group("year", "month", "day")) + time * bool(found["hour"])
-        ):
+        text = "-".join(found.group("year", "month", "day"))
+        if found["hour"]:
+            text += f"T{found['hour']}:{found['minute']}{'Z' if found['utc'] else ''}"
+        if made := _parse(text):
             return made if found["hour"] else made.date()
     for first, _, second, year in _YEAR_LAST.findall(name):
         readings = {

@@ -271,8 +271,8 @@ def read_config(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise OptionError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomli.TOMLDecodeError as error:
-        has_backslash = "\\" in error.doc.split("\n")[error.lineno - 1]
-        raise OptionError(f"{path}: {error}" + f"; {_BACKSLASH_ADVICE}" * has_backslash) from None
+        advice = f"; {_BACKSLASH_ADVICE}" if "\\" in error.doc.split("\n")[error.lineno - 1] else ""
+        raise OptionError(f"{path}: {error}{advice}") from None
     except (OSError, OptionError) as error:
         raise OptionError(f"{path}: {error}") from None
 

@@ -143,7 +143,8 @@ def row_view(meeting: Meeting, indexed: Indexed | None) -> Json:
     lacks = None
     if not (target.is_finished or target.problem):
         lacks = "transcript"
-        warnings += ["The recording has changed since this transcript was made."] * bool(header)
+        if header:
+            warnings.append("The recording has changed since this transcript was made.")
     elif header and target.source != target.markdown:
         lacks = None if may_have_times(target.markdown) else "times"
     return {
@@ -176,12 +177,12 @@ def as_sentence(message: str) -> str:
 def _excerpt(text: str, marks: Iterable[Span], start: int, end: int) -> Pieces:
     """The text from `start` to `end`, with some words on each side."""
     done, end = _space_near(text, start - _CONTEXT), _space_near(text, end + _CONTEXT)
-    pieces = [("…", False)] * (done > 0)
+    pieces = [("…", False)] if done > 0 else []
     for first, last in marks:
         if done <= first and last <= end:
             pieces += [(text[done:first], False), (text[first:last], True)]
             done = last
-    pieces += [(text[done:end] + " …" * (end < len(text)), False)]
+    pieces += [(text[done:end] + (" …" if end < len(text) else ""), False)]
     return [piece for piece in pieces if piece[0]]
 
 

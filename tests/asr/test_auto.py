@@ -6,6 +6,7 @@ import pytest
 from tones import beeps, speech
 
 from transcriber.asr import Recognizer
+from transcriber.asr.clips import detected_speech
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.registry import Model
 from transcriber.asr.languages.spelling import is_foreign
@@ -103,7 +104,7 @@ def run(*voices, **options):
     """Each voice says six words. Returns them, the languages, the header's models and warnings."""
     recognizer = Recognizer(keyword_settings({"device": "cpu"} | options))
     samples = speech(*(part for voice in voices for part in ((voice, 6), 0.7)))
-    ((found,),) = recognizer.recognize([[samples]])
+    ((found,),) = recognizer.recognize([[detected_speech(samples, 1)]])
     texts = [word.letters for word in found.words]
     assert texts == [text for text in texts[::6] for _ in range(6)]
     used = [model.split()[0] for model in recognizer.describe([found]).split("), ")]
@@ -147,7 +148,8 @@ def test_an_accent_is_not_a_language(models):
 
 def test_channels_share_their_recordings_language(models):
     channels = [speech(("anna", 12), 1), speech(5, ("ghost", 1), 1.5)]
-    ((_, reply),) = Recognizer(keyword_settings({"device": "cpu"})).recognize([channels])
+    detected = [detected_speech(channel, 1) for channel in channels]
+    ((_, reply),) = Recognizer(keyword_settings({"device": "cpu"})).recognize([detected])
     assert ([word.letters for word in reply.words], reply.languages) == (["тихо"], {"ru": 1})
 
 

@@ -5,15 +5,16 @@ import pytest
 from fake_engine import Engine
 from tones import RATE, beeps, speech
 
+from transcriber.asr.clips import detected_speech
 from transcriber.asr.engines.base import EngineResult
-from transcriber.asr.gaps import find_all_speech
+from transcriber.asr.gaps import with_missed_speech
 from transcriber.transcript import Word
 
 pytestmark = pytest.mark.usefixtures("fake_detector")
 
 
 def voices(samples, parakeet=None):
-    (clip,) = find_all_speech([np.float16(samples)], 1, parakeet)
+    (clip,) = with_missed_speech([detected_speech(np.float16(samples), 1)], parakeet)
     return [voice for voice, _, _ in beeps(clip.samples())] if clip.stretches else []
 
 
@@ -57,5 +58,5 @@ def test_a_sound_that_the_detector_never_hears_needs_to_read_as_a_sentence(
 def test_steady_noise_is_not_even_tried():
     noise = np.random.default_rng(0).normal(0, 1e-4, 20 * RATE)
     samples = between_loud_speech(np.zeros(16 * RATE)) + noise
-    (clip,) = find_all_speech([samples], 1, Reader(4, 0))
+    (clip,) = with_missed_speech([detected_speech(samples, 1)], Reader(4, 0))
     assert clip.speech_seconds < 4

@@ -6,7 +6,7 @@ from fake_engine import Engine
 from tones import RATE, beeps, speech
 
 from transcriber.asr import Recognizer
-from transcriber.asr.clips import whole_clip
+from transcriber.asr.clips import detected_speech, whole_clip
 from transcriber.asr.engines.base import EngineResult
 from transcriber.asr.engines.registry import Model
 from transcriber.asr.results import ClipResult
@@ -104,7 +104,7 @@ def test_a_sentence_longer_than_a_clip_comes_out_whole(monkeypatch, fake_detecto
     monkeypatch.setattr(Model, "load", lambda model: Parakeet())
     recognizer = Recognizer(keyword_settings({"device": "cpu", "language": "en"}))
     samples = speech(("anna", 7), ("boris", 1), 0.3, ("clara", 1), ("anna", 7))
-    ((found,),) = recognizer.recognize([[samples]])
+    ((found,),) = recognizer.recognize([[detected_speech(samples, 1)]])
     assert join(found.words) == f"Anna {'anna ' * 6}boris clara {'anna ' * 6}anna."
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from transcriber.asr.detection import Span
+from transcriber.asr.detection import Span, find_speech
 from transcriber.audio import RATE, Samples, normalize
 
 # Tuned values.
@@ -105,6 +105,11 @@ class Clip:
 def joined(clips: Sequence[Clip]) -> Clip:
     """Clips of one channel, in order, as one."""
     return Clip(clips[0].recording, [stretch for clip in clips for stretch in clip.stretches])
+
+
+def detected_speech(recording: Samples, threads: int) -> Clip:
+    """What the detector takes for speech."""
+    return whole_clip(recording, find_speech(recording, threads))
 
 
 def whole_clip(recording: Samples, speech: list[Span]) -> Clip:

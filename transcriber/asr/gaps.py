@@ -1,38 +1,30 @@
 """Check the gaps between detected speech for speech that the detector missed."""
 
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from transcriber.asr.clips import Clip, whole_clip
-from transcriber.asr.detection import SOUND_PAUSE, Span, find_sounds, find_speech, is_speech_alone
+from transcriber.asr.detection import SOUND_PAUSE, Span, find_sounds, is_speech_alone
 from transcriber.asr.engines.base import Engine
 from transcriber.asr.results import ClipResult, run_engine
 from transcriber.asr.retries import UNSURE
-from transcriber.audio import Samples
 
 # Different words that Parakeet must read where the detector hears none. Noise gives one or two.
 _LEAST_WORDS = 3
 _SHORTEST_SENTENCE = 0.8  # seconds of sound that can hold them
 
 
-def find_all_speech(
-    recordings: Sequence[Samples],
-    threads: int,
-    parakeet: Engine | None,
-    found: Sequence[list[Span] | None] = (),
-) -> list[Clip]:
-    """Each recording's speech. Whisper invents text for noise, so only Parakeet judges sounds."""
-    speech = [
-        find_speech(samples, threads) if spans is None else [*spans]
-        for samples, spans in zip_longest(recordings, found)
-    ]
+def with_missed_speech(detected: Sequence[Clip], parakeet: Engine | None) -> list[Clip]:
+    """Each channel's speech. Whisper invents text for noise, so only Parakeet judges sounds."""
+    recordings = [clip.recording for clip in detected]
+    speech = [[stretch.speech for stretch in clip.stretches] for clip in detected]
     sounds: list[tuple[list[Span], Clip]] = []
     for samples, spans in zip(recordings, speech, strict=True):
         heard = set(find_sounds(samples, spans))
         stretches = whole_clip(samples, sorted([*spans, *heard])).stretches
         sounds += [(spans, Clip(samples, [one])) for one in stretches if one.speech in heard]
     verdicts = [is_speech_alone(clip.recording, clip.span) for _, clip in sounds]
-    if parakeet:
+    if parakeet and sounds:
         verdicts = _read(parakeet, [clip for _, clip in sounds], verdicts)
     for (spans, clip), is_speech in zip(sounds, verdicts, strict=True):
         if is_speech:
@@ -43,7 +35,7 @@ def find_all_speech(
 def _read(parakeet: Engine, sounds: list[Clip], detected: list[bool]) -> list[bool]:
     """Whether each sound is speech."""
     # The last word of a whispered sentence may be cut off from it.
-    follows = [False] * bool(sounds) + [
+    follows = [False] + [
         before.recording is after.recording and after.span[0] - before.span[1] < SOUND_PAUSE
         for before, after in pairwise(sounds)
     ]

@@ -8,17 +8,16 @@ from typing import cast
 from transcriber import progress
 from transcriber.asr.auto import AutoRecognizer
 from transcriber.asr.clips import Clip
-from transcriber.asr.detection import Span
 from transcriber.asr.engines.base import Engine, LanguageIdentifier
 from transcriber.asr.engines.registry import Model, choose_model, choose_parakeet
-from transcriber.asr.gaps import find_all_speech
+from transcriber.asr.gaps import with_missed_speech
 from transcriber.asr.hesitations import with_native_hesitations
 from transcriber.asr.languages.chooser import Probabilities
 from transcriber.asr.languages.spelling import load_identifier
 from transcriber.asr.recognition import Recognition, Speech, collect, of_channel, recognize
 from transcriber.asr.scripts import in_one_script
 from transcriber.asr.seams import mend_seams
-from transcriber.audio import RATE, Samples
+from transcriber.audio import RATE
 from transcriber.errors import ModelError
 from transcriber.models.catalogue import PARAKEET_LANGUAGES, EngineName
 from transcriber.models.devices import release_memory
@@ -72,27 +71,20 @@ class Recognizer:
         if self._fallback:
             self._fallback.load()
 
-    def recognize(
-        self, recordings: Sequence[Sequence[Samples]], found: Sequence[list[Span] | None] = ()
-    ) -> list[list[Recognition]]:
-        """Takes each recording's channels, and gives what was said in each of them.
-
-        `found` has, channel by channel, what `find_speech` has found already.
-        """
+    def recognize(self, recordings: Sequence[Sequence[Clip]]) -> list[list[Recognition]]:
+        """Takes the detected speech of each recording's channels, and gives what was said."""
         try:
-            return self._recognize(recordings, found)
+            return self._recognize(recordings)
         finally:
             # Whisper loads in half a second, and the diarizer needs its memory.
             if self._fallback and self.settings.diarize:
                 self._engines.pop(self._fallback, None)
             release_memory()
 
-    def _recognize(
-        self, recordings: Sequence[Sequence[Samples]], detected: Sequence[list[Span] | None]
-    ) -> list[list[Recognition]]:
-        samples, parakeet = [channel for one in recordings for channel in one], self._parakeet
+    def _recognize(self, recordings: Sequence[Sequence[Clip]]) -> list[list[Recognition]]:
+        detected, parakeet = [channel for one in recordings for channel in one], self._parakeet
         with progress.part(0, _FOUND):
-            channels = find_all_speech(samples, self.settings.threads, parakeet, detected)
+            channels = with_missed_speech(detected, parakeet)
         release_memory()
         wholes, auto = iter(channels), None
         speech = [Speech([next(wholes) for _ in one], self._language) for one in recordings]

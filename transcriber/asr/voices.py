@@ -8,9 +8,8 @@ import numpy as np
 
 from transcriber import progress
 from transcriber.arrays import Array
-from transcriber.asr.clips import Clip, whole_clip
+from transcriber.asr.clips import Clip, detected_speech
 from transcriber.asr.cuts import cut
-from transcriber.asr.detection import find_speech
 from transcriber.asr.engines.registry import choose_parakeet
 from transcriber.audio import RATE, Samples
 from transcriber.models import store
@@ -55,7 +54,7 @@ class VoiceExtractor:
         from transcriber.asr.engines.parakeet.engine import Parakeet
         from transcriber.asr.engines.parakeet.voices import project
 
-        speech, encoder = whole_clip(samples, find_speech(samples, self._threads)), self.encoder
+        speech, encoder = detected_speech(samples, self._threads), self.encoder
         clips, found = cut(speech, Parakeet.clip_seconds, by_voice=True), []
 
         def run(clip: Clip) -> tuple[Clip, Array]:

@@ -75,7 +75,7 @@ def decode(path: Path, split_channels: bool | None = None) -> Audio:
         owners.append(track)
     arranged = arrange(groups, split_channels, centres)
     names = ["" if one.track is None else titles.get(owners[one.track], "") for one in arranged]
-    unique = [name * (names.count(name) == 1) for name in names]
+    unique = [name if names.count(name) == 1 else "" for name in names]
     return Audio([one.samples for one in arranged], damage, unique, [one.cues for one in arranged])
 
 

@@ -147,7 +147,7 @@ class _Sentence:
             before = words[at - 1].text
             if at == len(words):
                 mark = re.sub(rf"[^{FINAL_MARKS}]", "", last.text)
-                before = before.rstrip(",") + mark * (before[-1] not in FINAL_MARKS)
+                before = before.rstrip(",") + ("" if before[-1] in FINAL_MARKS else mark)
             elif last.text.endswith(",") and self._keys[at - 1] in self._language.leaning:
                 before = before.rstrip(",")
             words[at - 1] = replace(words[at - 1], text=before)

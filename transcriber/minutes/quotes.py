@@ -55,9 +55,8 @@ class Quotations:
             last += 1
         turns, words = self._turns[first:last], self._words[first:last]
         speakers = dict.fromkeys(turn.speaker for turn in turns if turn.speaker)
-        text = "…" * (not self._is_boundary(first)) + join(words)
-        text += "…" * (not self._is_boundary(last))
-        return Quote(words[0].start, ", ".join(speakers), text)
+        before, after = ("" if self._is_boundary(edge) else "…" for edge in (first, last))
+        return Quote(words[0].start, ", ".join(speakers), before + join(words) + after)
 
     def _is_boundary(self, at: int) -> bool:
         words = self._words

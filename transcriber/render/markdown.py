@@ -118,9 +118,8 @@ def entry(key: str, value: str) -> str:
 
 def warning_entry(notice: Notice, duration: float, with_kind: bool = True) -> str:
     """A file that is read back says in a comment what kind of warning this is."""
-    return (
-        entry("Warning", sentence(notice, duration)) + f" <!-- kind: {notice.kind} -->" * with_kind
-    )
+    line = entry("Warning", sentence(notice, duration))
+    return f"{line} <!-- kind: {notice.kind} -->" if with_kind else line
 
 
 def title_of(transcript: Transcript) -> str:
@@ -147,4 +146,6 @@ def compose(transcript: Transcript, header: dict[str, str], with_kinds: bool = F
         for block in blocks_of(transcript)
     ]
     head = [f"# Transcript: {escape(title_of(transcript))}", "\n".join(lines), "---"]
-    return "\n\n".join(filter(None, head + body + [NO_SPEECH] * (not transcript.turns))) + "\n"
+    if not transcript.turns:
+        body.append(NO_SPEECH)
+    return "\n\n".join(filter(None, head + body)) + "\n"

@@ -22,7 +22,7 @@ def txt(transcript: Transcript) -> str:
     blocks = [
         f"{block.time} {block.label}{block.text}"
         if isinstance(block, Line)
-        else "- " * (block.kind == "item") + block.text
+        else ("- " if block.kind == "item" else "") + block.text
         for block in body_of(transcript)
     ]
     return "\n\n".join([heading_of(transcript), header, *blocks]) + "\n"

@@ -40,7 +40,7 @@ def docx(transcript: Transcript) -> bytes:
     _add_text(document.add_heading("", 0), title)
     header = document.add_paragraph()
     for index, (key, value) in enumerate(header_of(transcript)):
-        _add_text(header, "\n" * bool(index) + f"{key}: ", bold=True)
+        _add_text(header, f"\n{key}: " if index else f"{key}: ", bold=True)
         _add_text(header, value)
     header.paragraph_format.space_after = Pt(18)
     indent = Cm(2.2 if needs_hours(transcript.duration) else 1.7)

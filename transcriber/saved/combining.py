@@ -56,7 +56,8 @@ def combine(
             key = f"{zlib.crc32(repr([(e.speaker, e.text) for e in old + other]).encode()):x}"
             both = sorted(other + [e for e in own if e not in other], key=lambda e: e.start)
             merged = {"mine": own, "theirs": other, "both": both}.get(choices.get(key, ""))
-            conflicts += [Conflict(key, own, other)] * (merged is None)
+            if merged is None:
+                conflicts.append(Conflict(key, own, other))
         result += merged or ()
     return result, conflicts
 
@@ -78,7 +79,8 @@ def _cut(old: Sequence[Entry], new: Sequence[Entry], offset: int) -> Iterator[Ch
     cuts = [(0, 0)]
     for index, entry in enumerate(old):
         same = -1 if entry.note else starts.get(centiseconds(entry.start), -1)
-        cuts += [(index, same)] * (same > cuts[-1][1] or (same == 0 and len(cuts) == 1))
+        if same > cuts[-1][1] or (same == 0 and len(cuts) == 1):
+            cuts.append((index, same))
     for (first, start), (last, end) in pairwise([*cuts, (len(old), len(new))]):
         if first < last or start < end:
             yield Change(offset + first, offset + last, new[start:end])

@@ -15,6 +15,7 @@ from tones import RATE, beeps, speech
 
 from transcriber import Transcriber, load_audio
 from transcriber.asr import Recognizer
+from transcriber.asr.clips import detected_speech
 from transcriber.asr.engines.registry import choose_model, engine_for
 from transcriber.asr.engines.whisper import engine as whisper
 from transcriber.asr.engines.whisper.runner import Decoded
@@ -107,7 +108,7 @@ def assert_contract(engine, passage):
     samples = np.concatenate(
         [np.zeros(40 * RATE), np.tile(np.pad(passage, (0, 3 * RATE)), repeats)]
     )
-    ((result,),) = engine.recognize([[samples]])
+    ((result,),) = engine.recognize([[detected_speech(samples, 1)]])
     words = result.words
     assert all(40 <= word.start < word.end <= len(samples) / RATE for word in words)
     assert all(a.end <= b.start for a, b in pairwise(words))
@@ -144,7 +145,10 @@ def test_an_export_without_word_times_is_refused_only_for_speakers(
     tmp_path, monkeypatch, fake_detector
 ):
     folder = fake_export(tmp_path, monkeypatch)
-    assert join(load(model=folder).recognize([[speech(("anna", 2))]])[0][0].words) == "hi hi"
+    assert (
+        join(load(model=folder).recognize([[detected_speech(speech(("anna", 2)), 1)]])[0][0].words)
+        == "hi hi"
+    )
     with pytest.raises(ModelError, match="no word times"):
         Transcriber(model=folder, diarize=True)
 

@@ -119,7 +119,7 @@ class Document:
                 lines[index] = self._retyped(index, [turn for turn in new if turn.words], explicit)
         dropped = {index for index in self._read if lines.get(index) == ""}
         for index, turns in before.items():
-            gap = "\n\n" * (index > 0 and self._blocks[index - 1] != "\n")
+            gap = "\n\n" if index > 0 and self._blocks[index - 1] != "\n" else ""
             new_text = "".join(f"{write(turn, self.duration)}\n\n" for turn in turns)
             lines[index] = gap + new_text + lines.get(index, str(self._blocks[index]))
         masked = self._joined(lines, dropped)
@@ -159,7 +159,7 @@ class Document:
         texts = [lines.get(index, str(block)) for index, block in enumerate(self._blocks)]
         for index in dropped:
             is_joined = index > 0 and not str(self._blocks[index - 1]).endswith("\n")
-            texts[index] = "\n" * is_joined
+            texts[index] = "\n" if is_joined else ""
             if not is_joined and texts[index + 1 : index + 2] == ["\n"]:
                 texts[index + 1] = ""
         return "".join(texts)
@@ -168,7 +168,7 @@ class Document:
         (old, speech), block = self._read[index], str(self._blocks[index])
         before, _, after = block.rpartition(speech)
         if not turns:
-            return HIDDEN * block.count(HIDDEN) + after * (HIDDEN in block)
+            return HIDDEN * block.count(HIDDEN) + after if HIDDEN in block else ""
         texts = retype(speech, [turn.text for turn in turns])
         if explicit:
             texts[0] = f"{HIDDEN} " * before.count(HIDDEN) + texts[0]

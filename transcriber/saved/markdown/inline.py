@@ -47,8 +47,10 @@ def mask(markdown: str) -> tuple[str, list[str]]:
         if last := found["struck"] and _LAST_OPENING.fullmatch(found[0]):
             parts.extend((last[1], last[5]))
             return HIDDEN + last[2] + HIDDEN
-        parts.extend([found[0]] * bool(found["private"]))
-        return HIDDEN if found["private"] else found[0]
+        if not found["private"]:
+            return found[0]
+        parts.append(found[0])
+        return HIDDEN
 
     return _PRIVATE.sub(hide, markdown), parts
 
