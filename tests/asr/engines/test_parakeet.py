@@ -195,6 +195,13 @@ def test_a_short_reply_is_written_in_the_languages_script(terms, text):
     assert decode(script, terms, "ru")[0] == text
 
 
+@pytest.mark.parametrize(("native", "text"), [(0, "да, да, да."), (2, "да, да, do.")])
+def test_a_row_of_replies_is_too_but_not_a_term_among_native_words(native, text):
+    reply = [{"▁d": 0, "▁д": -12}, {"o": 0, "а": -12}]
+    first, second, third = [sure("▁д а")] * native + [reply] * (3 - native)
+    assert decode([*first, {",": 0}, *second, {",": 0}, *third, {".": 0}], [], "ru")[0] == text
+
+
 @pytest.mark.parametrize(
     ("tokens", "text"),
     [

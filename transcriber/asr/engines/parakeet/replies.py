@@ -28,11 +28,11 @@ def with_native_replies(
 ) -> list[list[Token]]:
     """Decode the frames of each foreign reply again, strictly."""
     odds = [*map(decoder.bias.foreignness, languages)]
+    is_latin = [script_of(language or "en") == "LATIN" for language in languages]
     replies = [
         (clip, span)
         for clip, tokens in enumerate(decoded)
-        for span in _replies(tokens, script_of(languages[clip] or "en") == "LATIN")
-        if _is_foreign(tokens[span], decoder.bias.letters, odds[clip])
+        for span in _foreign_replies(tokens, decoder.bias.letters, odds[clip], is_latin[clip])
     ]
     spans = [_own_frames(decoded[clip], span) for clip, span in replies]
     again = decoder.decode(
@@ -52,15 +52,22 @@ def with_native_replies(
     return mended
 
 
-def _replies(tokens: Sequence[Token], is_latin: bool) -> Iterator[slice]:
-    """Short sentences, and a small word between commas. Beside another script that is jargon."""
+def _foreign_replies(
+    tokens: Sequence[Token], letters: Array, odds: Array, is_latin: bool
+) -> Iterator[slice]:
+    """The brief foreign parts of a sentence that is mostly those, as a listener's replies are.
+
+    Elsewhere only a small word between commas counts, and beside another script that is jargon.
+    """
     for sentence in _parts(tokens, slice(0, len(tokens)), FINAL_MARKS):
         parts = list(_parts(tokens, sentence, ","))
-        small = [p for p in parts if _words(tokens[p]) == 1 and tokens[p.start].text.islower()]
-        if is_latin and small:
-            yield from small
-        elif _words(tokens[sentence]) <= _LONGEST_REPLY:
-            yield sentence
+        brief = [part for part in parts if _words(tokens[part]) <= _LONGEST_REPLY]
+        foreign = [part for part in brief if _is_foreign(tokens[part], letters, odds)]
+        if brief == parts and 2 * len(foreign) >= len(parts):
+            yield from foreign
+        elif is_latin:
+            single = (part for part in foreign if _words(tokens[part]) == 1)
+            yield from (part for part in single if tokens[part.start].text.islower())
 
 
 def _parts(tokens: Sequence[Token], span: slice, marks: str) -> Iterator[slice]:
