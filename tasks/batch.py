@@ -110,8 +110,12 @@ class Batch:
 
     def _explain_skipped(self, has_minutes: bool) -> None:
         settings, say = self._settings, self._console.say
-        if not has_minutes:  # there, it would read as the way to redo those
+        if has_minutes:  # this advice would read as if it were for them
+            pass
+        elif not all(target.is_named for target in self._skipped):
             say("To redo skipped recordings, add force=1 (doit) or --force (transcribe).")
+        elif settings.formats == ("md",):
+            say("To export a transcript, add formats=docx (doit) or --formats docx (transcribe).")
         plain = [t.source for t in self._skipped if t.existing and t.existing.lacks_speakers]
         if plain and settings.diarize:
             say(f"Skipped, but without speakers: {names(plain)}")

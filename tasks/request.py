@@ -24,8 +24,13 @@ class Request:
     workers: int
 
     def __post_init__(self) -> None:
-        if self.settings.voices:
-            check_not_samples(self.paths, self.settings.voices)
+        settings = self.settings
+        if settings.voices:
+            check_not_samples(self.paths, settings.voices)
+        are_transcripts = self.paths and all(path.suffix.lower() == ".md" for path in self.paths)
+        may_have_speakers = settings.diarize or settings.tracks or are_transcripts
+        if "rttm" in settings.formats and not may_have_speakers:
+            raise OptionError("formats=rttm lists speakers, so it needs diarize=1")
 
 
 def read_request(invocation: Invocation, task: str) -> Request:

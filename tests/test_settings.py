@@ -50,7 +50,6 @@ def test_values(tmp_path, text, name, value):
         ("speakers=2 diarize=0", "diarize is off"),
         ("voices=nowhere", "not a folder"),
         ("force=1 update=1", "one of them"),
-        ("formats=rttm", "diarize=1"),
         ("diarize=1 diarizer=sherpa embedding=campplus", "give speakers or threshold"),
     ],
 )

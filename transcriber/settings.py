@@ -328,8 +328,6 @@ def _combine(stored: dict[str, Any], typed: dict[str, Any], folder: Path) -> Set
     settings = Settings(**values)
     if settings.force and settings.update:
         raise OptionError("force redoes a transcript and update keeps its text: give one of them")
-    if "rttm" in settings.formats and not (settings.diarize or settings.tracks):
-        raise OptionError("formats=rttm lists speakers, so it needs diarize=1")
     if settings.voices and not (settings.voices.is_dir() or _is_markdown(settings.voices)):
         raise OptionError(f"voices={settings.voices} is not a folder or a Markdown transcript")
     if settings.diarize and settings.diarizer == "sherpa":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import soundfile
-from helpers import DIALOGUE, without_checksums
+from helpers import DIALOGUE, encode, without_checksums
 from tones import RATE, speech
 
 from transcriber.files.scan import status_of
@@ -145,3 +145,14 @@ def test_a_transcript_of_one_voice_is_not_said_to_lack_speakers(folder):
     folder.record("monologue.wav", ("anna", 5))
     folder.transcribe("--diarize")
     assert "without speakers: recordings/plain.wav\n" in folder.transcribe("--diarize")[1]
+
+
+@pytest.mark.parametrize("title", ["# Release meeting", "# Transcript: old name.wav"])
+def test_a_namesake_leaves_a_retitled_transcript_to_its_recording(folder, title):
+    folder.record("a.wav")
+    folder.transcribe()
+    folder.edit("a", "# Transcript: a.wav", title)
+    edited = folder.read("a")
+    encode(folder.recordings / "a.mp3", "mp3", speech(("clara", 3)))
+    assert "1 done, 1 skipped" in folder.transcribe()[1]
+    assert (folder.read("a"), "clara" in folder.read("a.mp3")) == (edited, True)

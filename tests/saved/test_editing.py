@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from helpers import body, say, transcript
 
+from transcriber import to_text
 from transcriber.errors import ChangedError
 from transcriber.render.markdown import render
 from transcriber.saved import TranscriptFiles
@@ -137,3 +138,25 @@ def test_random_edits_are_read_back_and_lose_no_comment(write, seed):
         before, files = files.text, save_entries(files, entries)
         assert entries_of(files.transcript) == entries, f"{before}\n{files.text}"
     assert re.findall(r"~~s\w+~~|<!-- s\w+ -->|## sNote", files.text) == private
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_edit_shows_or_loses_a_passage_that_was_hidden_anywhere(write, seed):
+    rng = random.Random(seed)
+    texts = [
+        " ".join(f"w{turn}{word}{rng.choice(' :.')}".strip() for word in "abcd")
+        for turn in range(5)
+    ]
+    talk = transcript(*((f"Speaker {n % 2 + 1}", say(text, 9 * n)) for n, text in enumerate(texts)))
+    markdown = render(talk, "talk.mp4", with_kinds=True)
+    places = [found.start() for found in re.finditer(r"(?m)^\[|w\d|(?<=\S)(?= w|\n)", markdown)]
+    start, end = sorted(rng.sample([at for at in places if at >= markdown.index("[")], 2))
+    passage = markdown[start:end]
+    opening, closing = rng.choice([("~~", "~~"), ("<!--", "-->"), ("<s>", "</s>")])
+    hidden = markdown[:start] + opening + passage + closing + markdown[end:]
+    files, secrets = write(talk, (markdown, hidden), timed=seed % 2), re.findall(r"w\d.", passage)
+    for _ in range(3):
+        edit_at_random(entries := entries_of(files.transcript), rng)
+        files = TranscriptFiles(save_entries(files, entries).markdown)
+        assert [word for word in secrets if word not in files.text] == []
+        assert [word for word in secrets if word in to_text(files.transcript, "html")] == []

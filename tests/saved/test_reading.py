@@ -154,15 +154,21 @@ def test_notes_are_not_speech():
         lambda text: re.sub(r"(\[.*Speaker \d):", r"**\1**:", text),
         lambda text: text.replace("too slow", "too ~~fast~~ slow"),
         lambda text: "---\ntags: [work]\n---\n" + text,
+        lambda text: "\n---\ntags: [work]\n---\n" + text,
+        lambda text: re.sub(r"(Speaker \d)", r"[[People/x|\1]]", text).replace("slow", "[[slow]]"),
+        lambda text: text.replace("too slow.", "==too slow==.[^1] ^a1b2c3"),
+        lambda text: text.replace("[00:09]", "(0:09)").replace("[00:20]", "[00.20]"),
+        lambda text: text.replace("Yes,", "~~No~~. Yes,").replace("side.", "side. ~~Ever~~."),
     ],
 )
 def test_any_editor_may_save_it(change):
     assert to_text(afresh(read(change(to_text(TALK))))) == to_text(TALK)
 
 
-def test_a_name_typed_into_a_plain_transcript_is_a_label_and_a_spoken_colon_is_not():
+@pytest.mark.parametrize("label", ["Anna: ", "Anna:"])
+def test_a_name_typed_into_a_plain_transcript_is_a_label_and_a_spoken_colon_is_not(label):
     talk = transcript((None, say("Hello there", 1)), (None, say("Note this well", 9)))
-    saved = edited("Hello", "Anna: Hello", "Note", "Note:", talk=talk)
+    saved = edited("Hello", f"{label}Hello", "Note", "Note:", talk=talk)
     assert summary(saved) == [("Anna", 1, "Hello there"), (None, 9, "Note: this well")]
 
 
@@ -284,3 +290,83 @@ def test_any_front_matter_is_private_and_a_tilde_alone_is_text(tmp_path, start):
     saved = load_transcript(tmp_path / "a.md")
     assert saved.text == "From 5%% to 9%%: ~5 or ~9, 1~2 or 3~4"
     assert "SECRET" not in to_text(saved) + to_text(saved, "txt")
+
+
+@pytest.mark.parametrize("marks", [("~~", "~~"), ("<!-- ", " -->"), ("<del>", "</del>")])
+def test_hiding_a_turns_opening_leaves_the_rest_with_its_speaker(marks):
+    saved = edited("[00:09] Speaker 1: So", "{}[00:09] Speaker 1: So{}".format(*marks))
+    assert summary(saved)[2] == ("Speaker 1", 9.5, "cooper netties runs the updates for us.")
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize("speaker", [None, "Speaker 1"])
+@pytest.mark.parametrize("seed", range(10))
+def test_nothing_of_a_passage_that_was_struck_anywhere_is_left(seed, speaker, timed):
+    rng, numbers = random.Random(seed), iter(range(100, 999))
+    texts = [" ".join(f"w{next(numbers)}{rng.choice(':,.')}" for _ in range(5)) for _ in range(5)]
+    talk = transcript(*((speaker, say(text, 9 * index)) for index, text in enumerate(texts)))
+    words = list(re.finditer(r"w\d+.", markdown := to_text(talk)))
+    first, last = sorted(rng.sample(range(len(words)), 2))
+    start = words[first].start() - rng.randint(0, 1)  # a selection may take the spaces along
+    end = words[last].end() + (markdown[words[last].end()] == " " and rng.randint(0, 1))
+    struck = f"{markdown[:start]}~~{markdown[start:end]}~~{markdown[end:]}"
+    saved = read_transcript(struck, talk.source, Times.of(talk) if timed else None)
+    for kind in ("txt", "md"):
+        assert re.findall(r"w\d+", to_text(saved, kind)) == [
+            word[0][:-1] for word in words[:first] + words[last + 1 :]
+        ]
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_list_of_contents_is_a_note_and_a_line_in_its_place_is_a_turn(timed):
+    markdown = to_text(TALK).replace("[00:20]", "[00:15] (laughter)\n\n[00:20]")
+    markdown = markdown.replace("[00:01]", "[00:00] Deploying\n[00:09] The updates\n\n[00:01]")
+    markdown += "\n[00:05] too slow\n"
+    saved = read_transcript(markdown, TALK.source, Times.of(TALK) if timed else None)
+    assert [int(turn.start) for turn in saved.turns] == [1, 7, 9, 15, 20]
+    assert [note.text for notes in saved.notes.values() for note in notes] == [
+        "[00:00] Deploying [00:09] The updates",
+        "[00:05] too slow",
+    ]
+
+
+def test_a_wrapped_header_reads_the_same():
+    talk = replace(TALK, warnings=[Notice("looping_text", "Text may be looping", (3, 9))])
+    markdown = render(talk, "talk.mp4", with_kinds=True)
+    wrapped = re.sub(
+        r"(?m)^- .*", lambda line: re.sub(r"(?<=..) (?!kind|loop|--)", "\n  ", line[0]), markdown
+    )
+    assert to_text(afresh(read(wrapped, talk))) == to_text(talk)
+    assert read(wrapped, talk).warnings == talk.warnings
+
+
+def test_a_plain_transcript_may_have_no_break_spaces():
+    talk = transcript((None, say("Hello there", 1)))
+    saved = read(re.sub(r"(?<=\d) - (\S+) ", "\xa0-\xa0\\1\xa0", to_text(talk)), talk)
+    assert summary(saved) == summary(talk)
+
+
+def test_a_wrapped_word_before_a_colon_is_speech_and_a_known_name_is_a_reply():
+    saved = edited(" the updates", "\nFriday: the updates", " for us", "\nSpeaker 2: for us")
+    assert [(turn.speaker, turn.text) for turn in saved.turns[2:4]] == [
+        ("Speaker 1", "So cooper netties runs Friday: the updates"),
+        ("Speaker 2", "for us."),
+    ]
+
+
+def test_notes_keep_their_numbers_and_a_table_its_rows():
+    saved = edited("me.\n", "me.\n\n1. Ship\n2. Tell Bob\n\n| a | *b* |\n|---|:-:|\n| 1 | 2 |\n")
+    assert [note.text for note in saved.notes[4]] == [
+        "1. Ship",
+        "2. Tell Bob",
+        "| a | b |",
+        "| 1 | 2 |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "counted"), [("2 (from Acme)", "1 (from Acme)"), ("Ann, Bo", "Ann, Bo")]
+)
+def test_what_was_typed_beside_the_count_of_speakers_stays(typed, counted):
+    saved = edited("Speakers**: 2", f"Speakers**: {typed}", "Speaker 2", "Speaker 1")
+    assert f"**Speakers**: {counted}\n" in to_text(saved)

@@ -38,6 +38,8 @@ def holders(folder, text):
         "~{}~",
         "<del>{}</del>",
         '<DEL title="x">{}</DEL>',
+        '<span style="text-decoration: line-through">{}</span>',
+        "<!— {} —>",
         "%%{}%%",
         "<!-- {} -->",
         "<!-- Kim\n\n[00:09] Kim: {} -->",
@@ -120,6 +122,31 @@ def test_a_transcript_is_exported_without_its_recording(folder):
         assert (status, said in output) == (2, True)
 
 
+def test_rttm_needs_diarize_only_for_a_recording(folder):
+    folder.record("a.wav")
+    status, output = folder.doit("formats=rttm")
+    assert (status > 0, "needs diarize=1" in output, folder.events("load engine")) == (
+        True,
+        True,
+        [],
+    )
+    folder.transcribe("--diarize")
+    assert "add formats=docx" in folder.transcribe(folder.path("a"))[1]
+    assert folder.transcribe(folder.path("a"), "--formats=rttm")[0] == 0
+    assert "Speaker_2" in folder.read("a", "rttm")
+
+
+def test_exports_follow_without_their_recording_and_their_record(folder):
+    recording = folder.record("a.wav", ("anna", 6), ("boris", 1))
+    folder.transcribe("--formats=txt")
+    recording.unlink()
+    folder.path("a", "record").unlink()
+    folder.edit("a", "boris", "~~boris~~")
+    folder.path("b").write_text("No exports, and not UTF-8", "utf-16")
+    assert folder.transcribe()[0] == 0
+    assert holders(folder, "boris") == {"md", "kept-1.txt"}
+
+
 @pytest.mark.parametrize("flags", [[], ["--stdout"]])
 def test_a_transcript_that_is_named_takes_word_times_from_its_recording(folder, flags):
     folder.record("a.wav")
@@ -146,6 +173,8 @@ def test_exports_do_not_take_the_place_of_another_transcripts(folder, case):
     [
         (lambda text: f"{text}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> c\n", "<<<<<<< on line 13"),
         (lambda text: f"{text}<!-- private\n", "comment on line 13"),
+        (lambda text: f"{text}~~private\n\n~~also~~\n", "strike on line 13"),
+        (lambda text: f"{text}~~a\n\nb~~ private~~\n", "strike on line 15"),
     ],
 )
 def test_an_ambiguous_markdown_is_an_error_that_names_the_line(folder, change, said):

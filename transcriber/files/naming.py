@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from transcriber.files.scan import TRANSCRIPT_ENDING, is_excluded, is_recording
+from transcriber.files.status import is_transcript_of
 from transcriber.render.text import printable
 from transcriber.saved.markdown.header import Header
 
@@ -29,14 +30,14 @@ def name_transcripts(
 ) -> dict[Path, Path]:
     """The Markdown of each recording, given the folder that it goes to."""
     # Recordings that were not asked for count too, so that names stay the same from run to run.
-    every = [(source.name, folder) for source, folder in folders.items()]
+    every = [*folders.items()]
     for parent, folder in {(source.parent, folder) for source, folder in folders.items()}:
         with suppress(OSError):
-            siblings = filter(is_recording, os.listdir(parent))  # noqa: PTH208  quicker
-            every += [(name, folder) for name in siblings if not is_excluded(Path(name), exclude)]
-    rivals: dict[tuple[Path, str], set[str]] = defaultdict(set)
-    for name, folder in every:
-        rivals[folder, _root(name)].add(name)
+            names = filter(is_recording, os.listdir(parent))  # noqa: PTH208  quicker
+            every += [(parent / n, folder) for n in names if not is_excluded(Path(n), exclude)]
+    rivals: dict[tuple[Path, str], dict[str, Path]] = defaultdict(dict)
+    for source, folder in every:
+        rivals[folder, _root(source.name)].setdefault(source.name, source)
     asked = {(folder, _root(source.name)) for source, folder in folders.items()}
     chosen = {key: _share_out(rivals[key], key[0], header) for key in asked}
     return {path: chosen[folder, _root(path.name)][path.name] for path, folder in folders.items()}
@@ -47,7 +48,7 @@ def _root(name: str) -> str:
     return fold(name.partition(".")[0])
 
 
-def _share_out(names: set[str], folder: Path, header: HeaderReader) -> dict[str, Path]:
+def _share_out(sources: dict[str, Path], folder: Path, header: HeaderReader) -> dict[str, Path]:
     """A title decides. The rest take the short name in turn if it is free, or else the long one."""
 
     def options(name: str) -> list[Path]:
@@ -56,14 +57,26 @@ def _share_out(names: set[str], folder: Path, header: HeaderReader) -> dict[str,
     def title(markdown: Path) -> str:
         return (header(markdown) or Header()).title
 
-    titled = {n: next((p for p in options(n) if title(p) == printable(n)), None) for n in names}
+    titled = {n: next((p for p in options(n) if title(p) == printable(n)), None) for n in sources}
     chosen = {name: path for name, path in titled.items() if path}
+    rest = sources.keys() - chosen.keys()
     # The recording that a title names may be gone, but the transcript is still not another's.
-    owners = {short: title(short) for short, _ in map(options, names - chosen.keys())}
+    owners = {short: title(short) for short, _ in map(options, rest)}
     owned = [p for p, owner in owners.items() if Path(owner).suffix and is_named_after(p, owner)]
     taken = {fold(path.name) for path in (*chosen.values(), *owned)}
-    # Short stems are first: call.wav may need the long name that is call.wav.mp3's short one.
-    for name in sorted(names - chosen.keys(), key=lambda name: (len(fold(Path(name).stem)), name)):
+
+    def turn(name: str) -> tuple[bool, int, str]:
+        """First is the one whose fingerprint the transcript has, and then the shortest stem.
+
+        So call.wav gets its long name before call.wav.mp3 can take that as its short one.
+        """
+        found = header(short := options(name)[0])
+        is_own = False
+        if len(rest) > 1 and found and found.fingerprint:
+            is_own = is_transcript_of(sources[name], short, found, False)
+        return not is_own, len(fold(Path(name).stem)), name
+
+    for name in sorted(rest, key=turn):
         short, long = options(name)
         chosen[name] = long if fold(short.name) in taken else short
         taken.add(fold(chosen[name].name))

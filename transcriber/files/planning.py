@@ -33,6 +33,7 @@ class Target:
     work: Work = "transcribe"
     folder: Path | None = None  # of the exports, if they are not beside the Markdown
     is_leftover: bool = False  # its recording is gone, and it is only here for its exports
+    is_named: bool = False  # the Markdown was given, and not its recording
     keeps_times: bool = False  # in a record, even without exports
 
     @property
@@ -66,15 +67,15 @@ def plan(
     """A target for every recording and transcript given, or found. `on_other` gets other files."""
     output_folders: dict[Path, Path] = {}  # recording -> folder of its transcript
     others: list[Target] = []
-    recorded: list[Path] = []  # transcripts that have a record
+    transcripts: dict[Path, None] = {}  # that a search came across
 
     def fail(path: Path, problem: str) -> None:
         others.append(Target(path, path, problem=problem))
 
     def pass_over(path: Path) -> None:
-        if path.suffix == ".record":
+        if path.suffix == ".record" or path.name.endswith(TRANSCRIPT_ENDING):
             if not is_excluded(path.relative_to(root), settings.exclude):
-                recorded.append(path.with_suffix(".md"))
+                transcripts[path.with_suffix(".md")] = None
         elif on_other and "-transcript." not in path.name:
             on_other(path)
 
@@ -105,9 +106,10 @@ def plan(
             output_folders.setdefault(path, mirrored or path.parent)
     targets = _targets(output_folders, settings.exclude)
     sources, planned = set(output_folders), {target.markdown for target in targets + others}
-    for path in (path for path in recorded if path not in planned and path.is_file()):
+    for path in (path for path in transcripts if path not in planned and path.is_file()):
         leftover = Target(path, path, read_header(path), is_finished=True, is_leftover=True)
-        if not leftover.with_work(settings).is_up_to_date:
+        has_files = path.with_suffix(".record").exists() or leftover.files().exports
+        if has_files and not leftover.with_work(settings).is_up_to_date:
             others.append(leftover)
     return targets + [target for target in others if target.source not in sources]
 
@@ -124,7 +126,7 @@ def _given_transcript(markdown: Path, settings: Settings, given: Sequence[Path])
     elif folder and (rival := _rival(markdown, folder, given)):
         problem = f"its exports would take the place of those of {rival}; rename one of them"
     source = (header and recording_of(markdown, header)) or markdown
-    return Target(source, markdown, header, problem, not problem, folder=folder)
+    return Target(source, markdown, header, problem, not problem, folder=folder, is_named=True)
 
 
 def _rival(markdown: Path, folder: Path, given: Sequence[Path]) -> Path | None:

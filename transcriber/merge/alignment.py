@@ -8,7 +8,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import Match, SequenceMatcher
 from functools import cache
 from itertools import accumulate, pairwise, takewhile
@@ -43,10 +43,15 @@ class Aligned:
     words: list[Word]
     originals: list[Word | None]
 
-    def count_before(self, ending: str) -> int:
-        """How many of the words precede this ending of their text."""
-        lengths = list(accumulate(len(word.text) for word in self.words))
-        return bisect_left(lengths, lengths[-1] - len(ending) - 1) + 1 if lengths else 0
+    def ending_with(self, ending: str) -> Aligned:
+        """The last words, which have this text. A word in which it begins is cut."""
+        left, words = len(ending), list[Word]()
+        for word in reversed(self.words):
+            if left > 0:
+                is_whole = len(word.text.lstrip()) <= left
+                words.append(word if is_whole else replace(word, text=f" {word.text[-left:]}"))
+            left -= len(word.text)
+        return Aligned(words[::-1], self.originals[len(self.words) - len(words) :])
 
 
 @dataclass

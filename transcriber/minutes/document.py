@@ -9,7 +9,8 @@ from transcriber.minutes.quotes import Quote
 from transcriber.render.markdown import entry, escape, title_of
 from transcriber.render.prose import header_of
 from transcriber.render.text import CLOCK, clock, needs_hours, seconds
-from transcriber.saved.markdown.inline import mask, notes_in
+from transcriber.saved.markdown.inline import notes_in
+from transcriber.saved.markdown.private import mask
 from transcriber.transcript import Transcript
 
 _NOTHING = "—"
@@ -89,7 +90,7 @@ def entries(markdown: str) -> list[Entry]:
     found: list[Entry] = []
     for note in notes_in(body if rule else header):
         cited = re.fullmatch(rf"\[({CLOCK})\] *(?:(?:([^“]*): )?“(.*)”|(.*))", note.text)
-        if cited and found and found[-1].kind == "item" and found[-1].start is None:
+        if cited and found and found[-1].kind != "heading" and found[-1].start is None:
             speaker, quote = cited[2] or "", cited[3] or cited[4] or ""
             found[-1] = replace(found[-1], start=seconds(cited[1]), speaker=speaker, quote=quote)
         else:

@@ -1,18 +1,24 @@
 """Split masked Markdown into paragraphs and other lines, losing no character."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from transcriber.render.text import seconds
-from transcriber.saved.markdown.inline import HIDDEN, STAMP
+from transcriber.saved.markdown.private import HIDDEN, STAMP
 from transcriber.sentences import FINAL_MARKS
 
-# A fenced block counts as one line, so that a turn inside it is none.
-_LINE = re.compile(r"(?:```.*?\n```)?[^\n]*\n?", re.DOTALL)
+# A fenced block counts as one line, so that a turn inside it is none. So does a wrapped list item.
+LINE = re.compile(
+    r"(?:```.*?\n```|[-*+] [^\n]*(?:\n {2,}(?![-*+] |\[|\s)[^\n]+)*)?[^\n]*\n?", re.DOTALL
+)
 _NOT_SPEECH = re.compile(r"\s*(?:$|[>|]|#+\s|[-*+]\s|([-*_=] *){3,}$|```)")
-_OPENING = re.compile(rf"[\s{HIDDEN}]*{STAMP.pattern}[ \t]*")
+_OPENING = re.compile(rf"[\s{HIDDEN}]*{STAMP.pattern}[ \t\xa0]*")
+_TYPED_OPENING = re.compile(r"[\[(]?(\d+(?:[:.]\d\d){1,2})[\])]? +(?=([^:\n]+):)")  # (0.22) Anna:
 _INNER_STAMP = re.compile(rf"(?<=\s){STAMP.pattern} +")
+_LABEL = re.compile(r"\][*_]* +[*_]*([^:\n\]]+?)[*_]*:")
 _NAME = re.compile(r"[*_]*(\w[\w.'-]*(?: [\w.'?-]+){0,2})[*_]*:[*_]* ")
 
 
@@ -28,6 +34,11 @@ class Paragraph:
     def __str__(self) -> str:
         return self.stamp + self.text
 
+    @property
+    def looks_like_turn(self) -> bool:
+        """Whether it has the span of a plain turn, or a stamp and what may be a label."""
+        return bool(self.end or (self.stamp and (":" in self.text or "：" in self.text)))
+
 
 Block = Paragraph | str
 
@@ -35,19 +46,30 @@ Block = Paragraph | str
 def split_blocks(masked: str, was_spoken: Callable[[str], bool]) -> list[Block]:
     """Joined again, the blocks are the Markdown."""
     blocks: list[Block] = []
-    in_body = False
-    for line in filter(None, _LINE.findall(masked)):
-        last = blocks[-1] if blocks else ""
-        if isinstance(last, Paragraph) and _continues(last, line, was_spoken):
+    in_body, names = False, set(_LABEL.findall(masked))
+    for line in filter(None, LINE.findall(masked)):
+        last, stamped = blocks[-1] if blocks else "", _stamped_line(line, names)
+        if isinstance(last, Paragraph) and (
+            _is_quoted(stamped, last) if stamped else _continues(last, line, names, was_spoken)
+        ):
             blocks[-1] = replace(last, text=last.text + line)
-        elif opening := _OPENING.match(line):
-            blocks.append(_stamped(opening))
+        elif stamped:
+            blocks.append(stamped)
             in_body = True
         else:
             is_free = in_body and (isinstance(last, Paragraph) or not last.strip(f"\n {HIDDEN}"))
             is_text = is_free and not _NOT_SPEECH.match(line.replace(HIDDEN, ""))
             blocks.append(Paragraph("", line) if is_text else line)
-    return [part for block in blocks for part in _unjoined(block)]
+    return _with_timed_notes([part for block in blocks for part in _unjoined(block)])
+
+
+def _stamped_line(line: str, names: set[str]) -> Paragraph | None:
+    """A time in another form counts as a stamp before a speaker's name."""
+    if opening := _OPENING.match(line):
+        return _stamped(opening)
+    if (typed := _TYPED_OPENING.match(line)) and typed[2] in names:
+        return Paragraph(typed[0], line[typed.end() :], seconds(typed[1].replace(".", ":")))
+    return None
 
 
 def _stamped(stamp: re.Match[str]) -> Paragraph:
@@ -55,14 +77,20 @@ def _stamped(stamp: re.Match[str]) -> Paragraph:
     return Paragraph(stamp[0], stamp.string[stamp.end() :], seconds(stamp[1]), end)
 
 
-def _continues(paragraph: Paragraph, line: str, was_spoken: Callable[[str], bool]) -> bool:
-    """Whether a line directly under a paragraph was wrapped."""
-    if opening := _OPENING.match(line):  # or is it a time that the speaker quotes?
-        own = _stamped(opening)
-        return not (own.end or ":" in own.text or (own.start or 0) >= (paragraph.start or 0))
-    if line.startswith("- "):  # a dash, or a list?
-        return paragraph.text.rstrip()[-1:] not in f"{FINAL_MARKS}:" or was_spoken(line)
-    return not (_NOT_SPEECH.match(line) or _opens_with_name(line))
+def _is_quoted(line: Paragraph, above: Paragraph) -> bool:
+    """Whether a wrapped line begins with a time that the speaker quotes."""
+    return not line.looks_like_turn and (line.start or 0) < (above.start or 0)
+
+
+def _continues(
+    paragraph: Paragraph, line: str, names: set[str], was_spoken: Callable[[str], bool]
+) -> bool:
+    """Whether a line directly under a paragraph was wrapped, and is no list item or reply."""
+    name = _opening_name(line)
+    if name or line.startswith("- "):
+        is_unfinished = paragraph.text.rstrip()[-1:] not in f"{FINAL_MARKS}:"
+        return name not in names and (is_unfinished or was_spoken(line))
+    return not _NOT_SPEECH.match(line)
 
 
 def _unjoined(block: Block) -> list[Block]:
@@ -71,7 +99,7 @@ def _unjoined(block: Block) -> list[Block]:
     while isinstance(last := parts[-1], Paragraph) and "[" in last.text:
         for own in map(_stamped, _INNER_STAMP.finditer(last.text)):
             is_later = (own.start or 0) >= (last.end or last.start or 0)
-            if is_later and (last.end if own.end else _opens_with_name(own.text)):
+            if is_later and (last.end if own.end else _opening_name(own.text)):
                 parts[-1:] = replace(last, text=last.text.removesuffix(str(own))), own
                 break
         else:
@@ -79,5 +107,19 @@ def _unjoined(block: Block) -> list[Block]:
     return parts
 
 
-def _opens_with_name(text: str) -> bool:
-    return bool((found := _NAME.match(text)) and not any(map(str.islower, found[1].split())))
+def _with_timed_notes(blocks: list[Block]) -> list[Block]:
+    """Other stamped lines are notes if they are out of order with the turns, as contents are."""
+    stamped = {i: one for i, one in enumerate(blocks) if isinstance(one, Paragraph) and one.stamp}
+    starts = {index: int(one.start or 0) for index, one in stamped.items()}
+    turns, notes = [i for i, one in stamped.items() if one.looks_like_turn], set[int]()
+    for before, after in pairwise([-1, *turns, len(blocks)]):
+        between = [index for index in range(before + 1, after) if index in stamped]
+        earliest, latest = starts.get(before, 0), starts.get(after, math.inf)
+        if not all(earliest <= starts[index] <= latest for index in between):
+            notes.update(between)
+    return [str(block) if index in notes else block for index, block in enumerate(blocks)]
+
+
+def _opening_name(text: str) -> str:
+    found = _NAME.match(text)
+    return found[1] if found and not any(map(str.islower, found[1].split())) else ""

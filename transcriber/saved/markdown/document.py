@@ -19,7 +19,8 @@ from transcriber.render.markdown import NO_SPEECH, SavedTranscript
 from transcriber.render.text import unsentence
 from transcriber.saved.markdown.blocks import Paragraph, split_blocks
 from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
-from transcriber.saved.markdown.inline import HIDDEN, mask, notes_in, plain, retype, unmask, visible
+from transcriber.saved.markdown.inline import notes_in, plain, retype
+from transcriber.saved.markdown.private import HIDDEN, check_marks, mask, unmask, visible
 from transcriber.saved.markdown.reading import SHORT_NAME, read_turns
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
@@ -42,12 +43,7 @@ class Document:
         recognized = times.turns if times else []
         self._blocks = split_blocks(masked, was_spoken := phrase_finder(recognized))
         paragraphs = {i: one for i, one in enumerate(self._blocks) if isinstance(one, Paragraph)}
-        if conflict := re.search(r"(?m)^(<{7}|>{7})(?!\S)", markdown):
-            line = markdown.count("\n", 0, conflict.start()) + 1
-            raise RecordingError(f"{name} has conflict markers ({conflict[1]} on line {line})")
-        if any(part.startswith("<!--") and not part.endswith("-->") for part in self._hidden):
-            line = markdown.count("\n") - self._hidden[-1].count("\n") + 1
-            raise RecordingError(f"the comment on line {line} of {name} has no closing -->")
+        check_marks(markdown, masked, self._hidden, name)
         if not (paragraphs or NO_SPEECH in masked or any("] " in part for part in self._hidden)):
             raise RecordingError(f"no line of {name} starts with a time such as [00:00]")
         aligner = partial(align, recognized=recognized) if self.is_timed else unaligned
@@ -203,8 +199,12 @@ class Document:
                 lines[index] = render.warning_entry(new, self.duration) if new else ""
         keys, count = {key: i for i, (key, *_) in self._entries.items()}, len(speakers_of(turns))
         counted = render.entry("Speakers", str(count)) if count else ""
-        if "Speakers" in keys and self._facts["Speakers"] != str(count):
-            lines[keys["Speakers"]] = counted
+        stated = self._facts.get("Speakers", "")
+        if (number := re.match(r"\d+", stated)) and number[0] != str(count):
+            remark = stated[number.end() :]  # that a person typed
+            lines[keys["Speakers"]] = (
+                render.entry("Speakers", f"{count}{remark}") if remark else counted
+            )
         lines = {index: self._header_line(index, line) for index, line in lines.items()}
         added = [(keys.get("Duration"), counted)] if count and "Speakers" not in keys else []
         last = max(self._entries, default=None)

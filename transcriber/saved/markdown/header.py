@@ -9,14 +9,16 @@ from pathlib import Path
 from transcriber.render.markdown import NO_SPEECH, unescape
 from transcriber.render.text import CLOCK, seconds
 from transcriber.saved import migrate
-from transcriber.saved.markdown.inline import STAMP, mask, visible
+from transcriber.saved.markdown.blocks import LINE
+from transcriber.saved.markdown.private import STAMP, mask, visible
 from transcriber.saved.record import digest
 
 # Editors rewrite the bullets and the emphasis, so any are accepted.
-TITLE = re.compile(r"#+ +Transcript: +(.*?)\s*$")
+TITLE = re.compile(r"#+\s+Transcript:\s+(.*?)\s*$")
 _FACT = re.compile(
     r"\s*(?:[-*+]\s+)?[*_]*(Recorded|Date|Model|Language|Duration|Speakers|Source|Warning)"
-    r"(?:[*_]*:|:[*_]+)\s+(.*)"
+    r"(?:[*_]*:|:[*_]+)\s+(.*)",
+    re.DOTALL,
 )
 CHECKSUMS = re.compile(r"<!-- recording ((?:[0-9a-f]+-){3}[0-9a-f]+), text ([0-9a-f]+) -->\n*")
 _BODY = re.compile(rf"^[ \t]*(?:{STAMP.pattern}|{re.escape(NO_SPEECH)})", re.MULTILINE)
@@ -59,7 +61,7 @@ def read_header(path: Path) -> Header | None:
         return Header() if os.path.isfile(path) else None  # noqa: PTH113  Path's own may raise
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
     body, checksums = _BODY.search(text), CHECKSUMS.search(text)
-    lines = visible(mask(text[: body.start()] if body else text)[0]).split("\n")
+    lines = LINE.findall(visible(mask(text[: body.start()] if body else text)[0]))
     title = next((unescape(name[1]) for line in lines if (name := TITLE.match(line))), "")
     found = entries(lines).values()
     facts = {key: unescape(value) for key, value, _ in found}
@@ -81,7 +83,7 @@ def entries(lines: list[str]) -> dict[int, tuple[str, str, str]]:
     found: dict[int, tuple[str, str, str]] = {}
     for index, line in enumerate(lines):
         if fact := _FACT.match(line):
-            value, _, tag = fact[2].partition("<!-- kind: ")
+            value, _, tag = re.sub(r"\s*\n\s*", " ", fact[2]).partition("<!-- kind: ")
             kind = fact[1] == "Warning" and (tag.partition(" ")[0] or migrate.kind_of(value))
             found[index] = fact[1], value.strip(), kind or ""
         elif found and re.match(r"#|([-*_] *){3,}$", line):

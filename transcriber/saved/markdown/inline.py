@@ -1,4 +1,4 @@
-"""What a piece of Markdown shows, what it hides, and how to change the one and keep the other."""
+"""The text that masked Markdown shows, and how to change it and keep the markup."""
 
 import re
 from collections.abc import Sequence
@@ -7,71 +7,28 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from transcriber.render.markdown import Note, escape, unescape
-from transcriber.render.text import CLOCK, printable
+from transcriber.render.text import printable
+from transcriber.saved.markdown.private import HIDDEN, visible
 from transcriber.transcript import UNSPACED
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-HIDDEN = "\uffff"  # stands for a comment, struck-out text or front matter
-STAMP = re.compile(rf"[*_]*\\?\[({CLOCK})(?: *[-–—] *({CLOCK}))?\\?\][*_]*")
-# Across paragraphs, tildes count only if they touch their text.
-_STRUCK = (
-    r"~~(?:\\.|[^\\~\n]|\n(?!\n)|~(?!~))++~~|~~(?=\S)(?:\\.|[^\\~]|~(?!~))++(?<=\S)~~"
-    r"|(?<![\w~])~(?=\S)(?:\\.|[^\\~\n])++(?<=\S)~(?![\w~])"  # as GitHub also takes
+# A link to a note, a highlight, a footnote's mark and a block's id, as Obsidian writes them.
+_EXTENSIONS = re.compile(
+    r"(\\.)|\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]+)\]\]|==(?=\S)((?:\\.|[^\\\n])+?)(?<=\S)=="
+    r"|\[\^[\w-]+\](?!:)| \^[\w-]+$"
 )
-_FRONT_MATTER = r"\A(?P<fence>---|\+\+\+) *\n(?![\n\[]|# Transcript).*?\n(?P=fence)(?= *\n)"
-_COMMENT = (
-    r"<!--(?! (?:kind: \w+|recording [-0-9a-f]+, text [0-9a-f]+) -->)(?:.*?-->|.*)"
-    r"|%%.*?%%"  # Obsidian's
-    r"|(?<![^\n])\[(?://|comment)\]: [^\n]*"  # a link's definition that nothing uses
-)
-_PRIVATE = re.compile(
-    rf"(?=[-+%\[\\<~*_{HIDDEN}])(?:\\.|~~~+|(?P<private>{_FRONT_MATTER}|{HIDDEN}|{_COMMENT}"
-    rf"|(?P<struck>(?P<emphasis>[*_]{{0,3}})(?:{_STRUCK})(?P=emphasis)"
-    r"|(?i:<(?P<tag>s|del|strike)(?: [^<>]*)?>.*?</(?P=tag)>))))",
-    re.DOTALL,
-)
-_LAST_OPENING = re.compile(rf"(?s:(.*?))(\n+{STAMP.pattern} (?:[^:\n]+: )?)([^\n]*)")
 _PIECE = re.compile(rf"\\\W|\\_|[^\W_{UNSPACED}]+|\s+|.")
 _FORMATTING_TAG = re.compile(r"<!--|</?(?:[biu]|em|strong|mark|span|font|sup|sub)\b")
-
-
-def mask(markdown: str) -> tuple[str, list[str]]:
-    """The Markdown with HIDDEN in place of each private part, and those parts."""
-    parts: list[str] = []
-
-    def hide(found: re.Match[str]) -> str:
-        # Words that follow a strike over several turns keep their own stamp and label.
-        if last := found["struck"] and _LAST_OPENING.fullmatch(found[0]):
-            parts.extend((last[1], last[5]))
-            return HIDDEN + last[2] + HIDDEN
-        if not found["private"]:
-            return found[0]
-        parts.append(found[0])
-        return HIDDEN
-
-    return _PRIVATE.sub(hide, markdown), parts
-
-
-def unmask(masked: str, hidden: list[str]) -> str:
-    """Put back what `mask` took out."""
-    pieces = zip(masked.split(HIDDEN), [*hidden, ""], strict=True)
-    return "".join(text + part for text, part in pieces)
-
-
-def visible(masked: str) -> str:
-    if HIDDEN not in masked:  # far quicker than the search below
-        return masked
-    return re.sub(rf" ?{HIDDEN}(?![^\s.,;:!?{HIDDEN}])|{HIDDEN}", "", masked)
 
 
 def plain(masked: str) -> str:
     """The text that a line or a paragraph shows."""
     text = visible(masked).strip()
-    if re.search(r"[\\`~*_<&\[]", text):
-        text = _text_of(_parser().parseInline(text)[0])
+    if re.search(r"[\\`~*_<&\[=^]", text):
+        text = _text_of(_parser().parseInline(_as_commonmark(text))[0])
     return printable(" ".join(line.strip(" ") for line in text.split("\n"))).strip()
 
 
@@ -100,16 +57,28 @@ def retype(masked: str, texts: Sequence[str]) -> list[str]:
 def notes_in(masked: str) -> list[Note]:
     if not (text := visible(masked)).strip("-\n "):
         return []
-    notes, tokens = [], _parser().parse(text)
+    notes, tokens = [], _parser().parse(_as_commonmark(text))
     for index, token in enumerate(tokens):
-        opened = {before.type for before in tokens[max(index - 2, 0) : index]}
+        opened = {before.type: before for before in tokens[max(index - 2, 0) : index]}
         if token.type != "inline":
             notes += [Note("text", line) for line in token.content.split("\n")]
         elif "heading_open" in opened:
             notes.append(Note("heading", _text_of(token)))
+        elif token.content.startswith("|"):  # a table
+            notes += [
+                Note("text", plain(row)) for row in token.content.split("\n") if row.strip("|-: ")
+            ]
+        elif "list_item_open" not in opened:
+            notes.append(Note("text", _text_of(token)))
+        elif number := opened["list_item_open"].info:
+            notes.append(Note("text", f"{number}. {_text_of(token)}"))
         else:
-            notes.append(Note("item" if "list_item_open" in opened else "text", _text_of(token)))
+            notes.append(Note("item", _text_of(token)))
     return [Note(note.kind, printable(note.text)) for note in notes if note.text.strip()]
+
+
+def _as_commonmark(text: str) -> str:
+    return _EXTENSIONS.sub(lambda found: found[1] or found[2] or found[3] or "", text)
 
 
 def _text_of(inline: Token) -> str:

@@ -32,10 +32,11 @@ def read_turns(
         words, spoken = aligned.words, aligned.originals
         # Other words before a colon are a label if the speech begins only after them.
         if not name and (label := _label(speech[index])):
-            count = aligned.count_before(plain(label[1]))
+            rest = aligned.ending_with(plain(label[1]))
             is_likely = index in expected and _looks_like_name(label[0])
-            if not any(spoken[:count]) and (any(spoken[count:]) or is_likely):
-                (name, speech[index]), words, spoken = label, words[count:], spoken[count:]
+            is_typed = not any(spoken[: len(words) - len(rest.words)])
+            if is_typed and (any(rest.originals) or is_likely):
+                (name, speech[index]), words, spoken = label, rest.words, rest.originals
         if not paragraphs[index].stamp:
             is_reply = index in labels and (index - 1 in turns or index - 2 in turns)
             if sum(map(bool, spoken)) < _LEAST_RECOGNIZED * len(words) and not is_reply:
