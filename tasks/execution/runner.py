@@ -65,7 +65,8 @@ class RecordingRunner:
 
     def _lock(self, target: Target, stack: ExitStack) -> None:
         files = target.files()
-        stack.enter_context(files.locked([*self.settings.formats, *files.exports]))
+        stack.enter_context(files.locked())
+        files.check([*self.settings.formats, *files.exports])
 
     def _save(
         self, target: Target, results: Iterator[Result], check: Callable[[Path], None]

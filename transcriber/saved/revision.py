@@ -45,7 +45,6 @@ class Revision:
 
     def __init__(self, files: TranscriptFiles, settings: Settings) -> None:
         self._files, self._settings, files.clean = files, settings, settings.clean
-        self._stale = files.stale(settings.formats)
 
     def work(self) -> Work:
         if not (self.kinds or self._files.is_record_stale):
@@ -77,7 +76,8 @@ class Revision:
 
     def run(self, models: Models | None = None) -> Revised:
         """It needs `models` unless its work is `rewrite`."""
-        with self._files.locked(self.kinds):
+        with self._files.locked():
+            self._files.check(self.kinds)
             return self._run(models)
 
     def _run(self, models: Models | None) -> Revised:
@@ -119,6 +119,10 @@ class Revision:
     def _replace(self, document: Document) -> tuple[list[Turn], dict[str, str], int]:
         language = self._files.header.facts.get("Language", "")[:2]
         return replace_in_turns(document.turns, self._settings.replace or {}, language)
+
+    @cached_property
+    def _stale(self) -> list[str]:
+        return self._files.stale(self._settings.formats)
 
     @cached_property
     def _has_replacements(self) -> bool:

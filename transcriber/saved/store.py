@@ -45,12 +45,10 @@ class TranscriptFiles:
         return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
 
     @contextmanager
-    def locked(self, kinds: Iterable[str] = ()) -> Iterator[None]:
-        """Hold the lock, if the Markdown is still this version and these formats can be written."""
+    def locked(self) -> Iterator[None]:
+        """Hold the lock, if the Markdown is still this version."""
         with holding(lock_path(self.path("record"))):
             self.check()
-            for kind in kinds:
-                check_writable(self.path(kind))
             yield
 
     @cached_property
@@ -121,14 +119,17 @@ class TranscriptFiles:
         is_behind = made_from not in ("", self.header.digest) or self.exports.keys() - recorded
         return bool(is_behind and self.header.digest and os.access(self.folder, os.W_OK))
 
-    def check(self) -> None:
-        """Raise if the Markdown is no longer this version."""
+    def check(self, kinds: Iterable[str] = ()) -> None:
+        """Raise if the Markdown has changed, or one of these formats cannot be written."""
         if (now := read_header(self.markdown)) and now.digest != self.header.digest:
             raise ChangedError("the transcript was written or edited in the meantime, and is kept")
+        for kind in kinds:
+            check_writable(self.path(kind))
 
     def save(self, edited: Document) -> TranscriptFiles:
         """Write the Markdown alone, and return its new version."""
-        with self.locked(["md"]):
+        with self.locked():
+            check_writable(self.markdown)
             write_files(self.markdown, {self.markdown: edited.text.encode()}, [], self.check)
             saved = TranscriptFiles(self.markdown, self.recording, self.folder)
         if saved.text == edited.text:

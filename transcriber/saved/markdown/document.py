@@ -202,9 +202,8 @@ class Document:
         stated = self._facts.get("Speakers", "")
         if (number := re.match(r"\d+", stated)) and number[0] != str(count):
             remark = stated[number.end() :]  # that a person typed
-            lines[keys["Speakers"]] = (
-                render.entry("Speakers", f"{count}{remark}") if remark else counted
-            )
+            with_remark = render.entry("Speakers", f"{count}{remark}")
+            lines[keys["Speakers"]] = with_remark if remark else counted
         lines = {index: self._header_line(index, line) for index, line in lines.items()}
         added = [(keys.get("Duration"), counted)] if count and "Speakers" not in keys else []
         last = max(self._entries, default=None)
