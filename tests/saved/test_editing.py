@@ -152,11 +152,40 @@ def test_no_edit_shows_or_loses_a_passage_that_was_hidden_anywhere(write, seed):
     places = [found.start() for found in re.finditer(r"(?m)^\[|w\d|(?<=\S)(?= w|\n)", markdown)]
     start, end = sorted(rng.sample([at for at in places if at >= markdown.index("[")], 2))
     passage = markdown[start:end]
-    opening, closing = rng.choice([("~~", "~~"), ("<!--", "-->"), ("<s>", "</s>")])
+    marks = [("<!--", "-->"), ("<s>", "</s>"), ("~~", "~~")]
+    opening, closing = rng.choice(marks if passage == passage.strip() else marks[:2])
     hidden = markdown[:start] + opening + passage + closing + markdown[end:]
     files, secrets = write(talk, (markdown, hidden), timed=seed % 2), re.findall(r"w\d.", passage)
     for _ in range(3):
         edit_at_random(entries := entries_of(files.transcript), rng)
         files = TranscriptFiles(save_entries(files, entries).markdown)
+        assert entries_of(files.transcript) == entries
         assert [word for word in secrets if word not in files.text] == []
         assert [word for word in secrets if word in to_text(files.transcript, "html")] == []
+
+
+@pytest.mark.parametrize("change", [{"speaker": "Olga"}, {"text": "Well, five."}])
+def test_the_turn_in_which_a_long_strike_ends_can_be_edited(write, change):
+    files = write(TALK, ("three", "~~three"), ("Four", "Four~~"))
+    entries = entries_of(files.transcript)
+    entries[1] = replace(entries[1], **change)
+    files = TranscriptFiles(save_entries(files, entries).markdown)
+    assert entries_of(files.transcript) == entries
+    assert "~~three.\n\n[00:05] B: Four~~" in files.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "texts", "saved"),
+    [
+        ("[[x/three|three]].[^1] ^id", ["One two 3."], ["two [[x/three|3]].[^1] ^id"]),
+        ("[three](three.html).", ["One two 3."], ["two [3](three.html)."]),
+        ("[[three]]", ["One two three more"], ["two [[three]] more"]),
+        ("**and [[a|b]] c** d.[^1]", ["One two and", "b c d."], [": [[a|b]] c d.[^1]"]),
+    ],
+)
+def test_links_and_footnotes_outlast_an_edit(write, typed, texts, saved):
+    files = write(TALK, ("three.", typed))
+    first, *rest = entries_of(files.transcript)
+    new = [replace(first, text=text, start=1 + at) for at, text in enumerate(texts)]
+    text = save_entries(files, new + rest).text
+    assert [part for part in saved if f"{part}\n" not in text] == []

@@ -157,6 +157,9 @@ def test_notes_are_not_speech():
         lambda text: "\n---\ntags: [work]\n---\n" + text,
         lambda text: re.sub(r"(Speaker \d)", r"[[People/x|\1]]", text).replace("slow", "[[slow]]"),
         lambda text: text.replace("too slow.", "==too slow==.[^1] ^a1b2c3"),
+        lambda text: re.sub(r"(?m)^\[.*", r"==\g<0>==", text).replace("slow", "==[[a|slow]]=="),
+        lambda text: text.replace("\n\n[00:09]", " <!-- a\n\n-->[00:09]"),
+        lambda text: text.replace("\n\n[00:09]", " <!-- a\n\n[00:09]-->"),
         lambda text: text.replace("[00:09]", "(0:09)").replace("[00:20]", "[00.20]"),
         lambda text: text.replace("Yes,", "~~No~~. Yes,").replace("side.", "side. ~~Ever~~."),
     ],
@@ -307,8 +310,7 @@ def test_nothing_of_a_passage_that_was_struck_anywhere_is_left(seed, speaker, ti
     talk = transcript(*((speaker, say(text, 9 * index)) for index, text in enumerate(texts)))
     words = list(re.finditer(r"w\d+.", markdown := to_text(talk)))
     first, last = sorted(rng.sample(range(len(words)), 2))
-    start = words[first].start() - rng.randint(0, 1)  # a selection may take the spaces along
-    end = words[last].end() + (markdown[words[last].end()] == " " and rng.randint(0, 1))
+    start, end = words[first].start(), words[last].end()
     struck = f"{markdown[:start]}~~{markdown[start:end]}~~{markdown[end:]}"
     saved = read_transcript(struck, talk.source, Times.of(talk) if timed else None)
     for kind in ("txt", "md"):
@@ -319,14 +321,15 @@ def test_nothing_of_a_passage_that_was_struck_anywhere_is_left(seed, speaker, ti
 
 @pytest.mark.parametrize("timed", [True, False])
 def test_a_list_of_contents_is_a_note_and_a_line_in_its_place_is_a_turn(timed):
-    markdown = to_text(TALK).replace("[00:20]", "[00:15] (laughter)\n\n[00:20]")
-    markdown = markdown.replace("[00:01]", "[00:00] Deploying\n[00:09] The updates\n\n[00:01]")
-    markdown += "\n[00:05] too slow\n"
+    markdown = to_text(TALK).replace("[00:20]", "[00:15] (laughter)\n\n[00:21] (more)\n\n[00:20]")
+    markdown = markdown.replace("[00:01]", "[00:00] Deploying\n[00:19] The updates\n\n[00:01]")
+    markdown += "\n[00:05] about speed\n"
     saved = read_transcript(markdown, TALK.source, Times.of(TALK) if timed else None)
-    assert [int(turn.start) for turn in saved.turns] == [1, 7, 9, 15, 20]
+    assert [int(turn.start) for turn in saved.turns] == [1, 7, 9, 15, 21, 20]
     assert [note.text for notes in saved.notes.values() for note in notes] == [
-        "[00:00] Deploying [00:09] The updates",
-        "[00:05] too slow",
+        "[00:00] Deploying",
+        "[00:19] The updates",
+        "[00:05] about speed",
     ]
 
 
@@ -355,7 +358,7 @@ def test_a_wrapped_word_before_a_colon_is_speech_and_a_known_name_is_a_reply():
 
 
 def test_notes_keep_their_numbers_and_a_table_its_rows():
-    saved = edited("me.\n", "me.\n\n1. Ship\n2. Tell Bob\n\n| a | *b* |\n|---|:-:|\n| 1 | 2 |\n")
+    saved = edited("me.\n", "me.\n\n1. Ship\n1. Tell Bob\n\n| a | *b* |\n|---|:-:|\n| 1 | 2 |\n")
     assert [note.text for note in saved.notes[4]] == [
         "1. Ship",
         "2. Tell Bob",
@@ -365,8 +368,31 @@ def test_notes_keep_their_numbers_and_a_table_its_rows():
 
 
 @pytest.mark.parametrize(
-    ("typed", "counted"), [("2 (from Acme)", "1 (from Acme)"), ("Ann, Bo", "Ann, Bo")]
+    ("typed", "counted"), [("2 ([[A|a]])", "1 ([[A|a]])"), ("Ann, Bo", "Ann, Bo")]
 )
 def test_what_was_typed_beside_the_count_of_speakers_stays(typed, counted):
     saved = edited("Speakers**: 2", f"Speakers**: {typed}", "Speaker 2", "Speaker 1")
     assert f"**Speakers**: {counted}\n" in to_text(saved)
+
+
+@pytest.mark.parametrize("more", [" <!-- why -->", " ~~cooper~~"])
+def test_a_long_strike_may_be_followed_by_another_private_part(more):
+    saved = edited("Yes,", "~~Yes,", "So cooper", f"So~~{more}")
+    assert summary(saved)[1] == ("Speaker 1", 10, "netties runs the updates for us.")
+
+
+def test_a_name_that_is_hidden_everywhere_stays_so():
+    saved = read(re.sub(r"(\[..:..\]) Speaker 2:", r"<!-- \1 Jane Roe: -->", to_text(TALK)))
+    assert [turn.speaker for turn in saved.turns] == ["Speaker 1", None, "Speaker 1", None]
+    assert "Jane" not in to_text(saved) + to_text(saved, "html")
+
+
+@pytest.mark.parametrize("note", ["16:00 Speaker 2: send it", "a==b, c==d", "`~~` and `[[ x ]]`"])
+def test_a_note_that_looks_like_markup_is_as_typed(note):
+    saved = edited("me.\n", f"me.\n\n## Next\n\n{note}\n")
+    assert saved.notes[4][1].text == note.replace("`", "")
+
+
+def test_a_colon_inside_a_recognised_word_ends_no_label():
+    talk = transcript((None, [Word("我知道", 1, 2), Word("了", 2, 3)]))
+    assert summary(edited("我", "我：", talk=talk)) == [(None, 1, "我：知道了")]

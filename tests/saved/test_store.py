@@ -130,7 +130,9 @@ def test_rttm_needs_diarize_only_for_a_recording(folder):
         True,
         [],
     )
-    folder.transcribe("--diarize")
+    folder.transcribe()
+    assert "it has none" in folder.transcribe(folder.path("a"), "--formats=rttm")[1]
+    folder.transcribe("--diarize", "--update")
     assert "add formats=docx" in folder.transcribe(folder.path("a"))[1]
     assert folder.transcribe(folder.path("a"), "--formats=rttm")[0] == 0
     assert "Speaker_2" in folder.read("a", "rttm")
@@ -143,7 +145,9 @@ def test_exports_follow_without_their_recording_and_their_record(folder):
     folder.path("a", "record").unlink()
     folder.edit("a", "boris", "~~boris~~")
     folder.path("b").write_text("No exports, and not UTF-8", "utf-16")
-    assert folder.transcribe()[0] == 0
+    folder.path("c").write_text("# By another tool\n\n[00:01] Anna: hello there\n")
+    folder.path("c", "vtt").write_text(other := "WEBVTT\n\n00:01.000 --> 00:04.000\nAnna: hello\n")
+    assert (folder.transcribe()[0], folder.read("c", "vtt")) == (0, other)
     assert holders(folder, "boris") == {"md", "kept-1.txt"}
 
 
@@ -173,8 +177,9 @@ def test_exports_do_not_take_the_place_of_another_transcripts(folder, case):
     [
         (lambda text: f"{text}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> c\n", "<<<<<<< on line 13"),
         (lambda text: f"{text}<!-- private\n", "comment on line 13"),
-        (lambda text: f"{text}~~private\n\n~~also~~\n", "strike on line 13"),
-        (lambda text: f"{text}~~a\n\nb~~ private~~\n", "strike on line 15"),
+        (lambda text: f"{text}~~private\n\n~~also~~\n", "~~ on line 13"),
+        (lambda text: f"{text}~~a\n\nb~~ private~~\n", "~~ on line 15"),
+        (lambda text: f"{text}~~a\n\nb ~~c\n", "both must touch"),
     ],
 )
 def test_an_ambiguous_markdown_is_an_error_that_names_the_line(folder, change, said):

@@ -107,9 +107,11 @@ def plan(
     targets = _targets(output_folders, settings.exclude)
     sources, planned = set(output_folders), {target.markdown for target in targets + others}
     for path in (path for path in transcripts if path not in planned and path.is_file()):
-        leftover = Target(path, path, read_header(path), is_finished=True, is_leftover=True)
-        has_files = path.with_suffix(".record").exists() or leftover.files().exports
-        if has_files and not leftover.with_work(settings).is_up_to_date:
+        header = read_header(path) or Header()
+        leftover = Target(path, path, header, is_finished=True, is_leftover=True)
+        has_record = path.with_suffix(".record").exists()
+        is_ours = has_record or ("Model" in header.facts and leftover.files().exports)
+        if is_ours and not leftover.with_work(settings).is_up_to_date:
             others.append(leftover)
     return targets + [target for target in others if target.source not in sources]
 
@@ -123,6 +125,8 @@ def _given_transcript(markdown: Path, settings: Settings, given: Sequence[Path])
         problem = "not a transcript"
     elif settings.force:
         problem = "force recognises a recording again: name the recording, or leave force out"
+    elif "rttm" in settings.formats and not (settings.diarize or "Speakers" in header.facts):
+        problem = "formats=rttm lists speakers, and it has none; add update=1 diarize=1"
     elif folder and (rival := _rival(markdown, folder, given)):
         problem = f"its exports would take the place of those of {rival}; rename one of them"
     source = (header and recording_of(markdown, header)) or markdown

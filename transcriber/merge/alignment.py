@@ -44,14 +44,15 @@ class Aligned:
     originals: list[Word | None]
 
     def ending_with(self, ending: str) -> Aligned:
-        """The last words, which have this text. A word in which it begins is cut."""
-        left, words = len(ending), list[Word]()
-        for word in reversed(self.words):
+        """The last words, which have this text. A word that has to be cut counts as typed."""
+        left, rest = len(ending), Aligned([], [])
+        for word, original in zip(self.words[::-1], self.originals[::-1], strict=True):
             if left > 0:
                 is_whole = len(word.text.lstrip()) <= left
-                words.append(word if is_whole else replace(word, text=f" {word.text[-left:]}"))
+                rest.words.append(word if is_whole else replace(word, text=f" {word.text[-left:]}"))
+                rest.originals.append(original if is_whole else None)
             left -= len(word.text)
-        return Aligned(words[::-1], self.originals[len(self.words) - len(words) :])
+        return Aligned(rest.words[::-1], rest.originals[::-1])
 
 
 @dataclass

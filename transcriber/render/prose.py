@@ -1,5 +1,6 @@
 """Plain text, and the title, header and body that the Word file shares with it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -36,7 +37,8 @@ def header_of(transcript: Transcript) -> list[tuple[str, str]]:
     entries = facts(transcript, transcript.source.name)
     if isinstance(transcript, SavedTranscript) and transcript.typed_facts is not None:
         # As typed, but the speakers are counted afresh.
-        typed = transcript.typed_facts | {"Speakers": str(len(transcript.speakers))}
+        remark = re.sub(r"^\d+|^\D.*", "", transcript.typed_facts.get("Speakers", ""))
+        typed = transcript.typed_facts | {"Speakers": f"{len(transcript.speakers)}{remark}"}
         entries = {key: typed[key] for key in ("Recorded", *entries) if key in typed}
     warnings = [("Warning", sentence(w, transcript.duration)) for w in transcript.warnings]
     return [(key, printable(value)) for key, value in (*entries.items(), *warnings)]

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from transcriber.render.text import seconds
-from transcriber.saved.markdown.private import HIDDEN, STAMP
+from transcriber.saved.markdown.private import HIDDEN, STAMP, labels_in
 from transcriber.sentences import FINAL_MARKS
 
 # A fenced block counts as one line, so that a turn inside it is none. So does a wrapped list item.
@@ -16,10 +16,10 @@ LINE = re.compile(
 )
 _NOT_SPEECH = re.compile(r"\s*(?:$|[>|]|#+\s|[-*+]\s|([-*_=] *){3,}$|```)")
 _OPENING = re.compile(rf"[\s{HIDDEN}]*{STAMP.pattern}[ \t\xa0]*")
-_TYPED_OPENING = re.compile(r"[\[(]?(\d+(?:[:.]\d\d){1,2})[\])]? +(?=([^:\n]+):)")  # (0.22) Anna:
-_INNER_STAMP = re.compile(rf"(?<=\s){STAMP.pattern} +")
-_LABEL = re.compile(r"\][*_]* +[*_]*([^:\n\]]+?)[*_]*:")
+_TYPED_OPENING = re.compile(r"[\[(](\d+(?:[:.]\d\d){1,2})[\])] +(?=([^:\n]+):)")  # (0.22) Anna:
+_INNER_STAMP = re.compile(rf"(?<=[\s{HIDDEN}]){STAMP.pattern} +")
 _NAME = re.compile(r"[*_]*(\w[\w.'-]*(?: [\w.'?-]+){0,2})[*_]*:[*_]* ")
+_SLACK = 10  # seconds by which a typed stamp may be out of order
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ Block = Paragraph | str
 def split_blocks(masked: str, was_spoken: Callable[[str], bool]) -> list[Block]:
     """Joined again, the blocks are the Markdown."""
     blocks: list[Block] = []
-    in_body, names = False, set(_LABEL.findall(masked))
+    in_body, names = False, labels_in(masked)
     for line in filter(None, LINE.findall(masked)):
         last, stamped = blocks[-1] if blocks else "", _stamped_line(line, names)
         if isinstance(last, Paragraph) and (
@@ -60,7 +60,7 @@ def split_blocks(masked: str, was_spoken: Callable[[str], bool]) -> list[Block]:
             is_free = in_body and (isinstance(last, Paragraph) or not last.strip(f"\n {HIDDEN}"))
             is_text = is_free and not _NOT_SPEECH.match(line.replace(HIDDEN, ""))
             blocks.append(Paragraph("", line) if is_text else line)
-    return _with_timed_notes([part for block in blocks for part in _unjoined(block)])
+    return _with_timed_notes([part for one in blocks for part in _unjoined(one)], was_spoken)
 
 
 def _stamped_line(line: str, names: set[str]) -> Paragraph | None:
@@ -107,17 +107,21 @@ def _unjoined(block: Block) -> list[Block]:
     return parts
 
 
-def _with_timed_notes(blocks: list[Block]) -> list[Block]:
-    """Other stamped lines are notes if they are out of order with the turns, as contents are."""
+def _with_timed_notes(blocks: list[Block], was_spoken: Callable[[str], bool]) -> list[Block]:
+    """A row of other stamped lines is a note if it is out of order, as a list of contents is."""
     stamped = {i: one for i, one in enumerate(blocks) if isinstance(one, Paragraph) and one.stamp}
-    starts = {index: int(one.start or 0) for index, one in stamped.items()}
-    turns, notes = [i for i, one in stamped.items() if one.looks_like_turn], set[int]()
+    turns = [index for index, one in stamped.items() if one.looks_like_turn]
+    starts, result = {index: one.start or 0 for index, one in stamped.items()}, list(blocks)
     for before, after in pairwise([-1, *turns, len(blocks)]):
-        between = [index for index in range(before + 1, after) if index in stamped]
-        earliest, latest = starts.get(before, 0), starts.get(after, math.inf)
-        if not all(earliest <= starts[index] <= latest for index in between):
-            notes.update(between)
-    return [str(block) if index in notes else block for index, block in enumerate(blocks)]
+        earliest, latest = starts.get(before, 0) - _SLACK, starts.get(after, math.inf) + _SLACK
+        filled = (index for index in range(before + 1, after) if blocks[index] != "\n")
+        for is_stamped, group in groupby(filled, stamped.__contains__):
+            row = list(group) if is_stamped else []
+            is_astray = any(not earliest <= starts[index] <= latest for index in row)
+            if is_astray and not all(was_spoken(stamped[index].text) for index in row):
+                for index in row:
+                    result[index] = str(blocks[index])
+    return result
 
 
 def _opening_name(text: str) -> str:

@@ -20,7 +20,7 @@ from transcriber.render.text import unsentence
 from transcriber.saved.markdown.blocks import Paragraph, split_blocks
 from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
 from transcriber.saved.markdown.inline import notes_in, plain, retype
-from transcriber.saved.markdown.private import HIDDEN, check_marks, mask, unmask, visible
+from transcriber.saved.markdown.private import HIDDEN, RESUMED, check_marks, mask, unmask, visible
 from transcriber.saved.markdown.reading import SHORT_NAME, read_turns
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
@@ -162,18 +162,24 @@ class Document:
 
     def _retyped(self, index: int, turns: Sequence[Turn], explicit: bool) -> str:
         (old, speech), block = self._read[index], str(self._blocks[index])
+        # An opening inside a private part stays as it is, and the turn gets a new one after that.
+        closed, is_resumed, block = block.rpartition(RESUMED)
+        speech = speech.rpartition(RESUMED)[2].strip()
         before, _, after = block.rpartition(speech)
         if not turns:
-            return HIDDEN * block.count(HIDDEN) + after if HIDDEN in block else ""
+            return closed + HIDDEN * block.count(HIDDEN) + after if HIDDEN in closed + block else ""
         texts = retype(speech, [turn.text for turn in turns])
+        comments = f"{HIDDEN} " * before.count(HIDDEN)
         if explicit:
-            texts[0] = f"{HIDDEN} " * before.count(HIDDEN) + texts[0]
-            return "\n\n".join(map(_explicit, turns, repeat(self.duration), texts)) + after
-        openings = [render.opening(turn, self.duration) for turn in turns]
-        is_in_place = not self.times or abs(turns[0].start - old.start) < 1
-        is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
-        openings[0] = before if is_same else openings[0] + f"{HIDDEN} " * before.count(HIDDEN)
-        return "\n\n".join(map(str.__add__, openings, texts, strict=True)) + after
+            texts[0] = comments + texts[0]
+            paragraphs = list(map(_explicit, turns, repeat(self.duration), texts))
+        else:
+            openings = [render.opening(turn, self.duration) for turn in turns]
+            is_in_place = not self.times or abs(turns[0].start - old.start) < 1
+            is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
+            openings[0] = before if is_same and not is_resumed else openings[0] + comments
+            paragraphs = list(map(str.__add__, openings, texts, strict=True))
+        return "\n\n".join(filter(None, [closed, *paragraphs])) + after
 
     def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
         held = still_holding(notice, turns, self.duration, self._facts.get("Speakers"))
@@ -196,16 +202,17 @@ class Document:
             is_replaced = diarized is not None and old.kind in ABOUT_SPEAKERS
             new = None if is_replaced else self._holding(renamed(old, names or {}), turns)
             if new != old:
-                lines[index] = render.warning_entry(new, self.duration) if new else ""
+                line = render.warning_entry(new, self.duration) if new else ""
+                lines[index] = self._header_line(index, line)
         keys, count = {key: i for i, (key, *_) in self._entries.items()}, len(speakers_of(turns))
-        counted = render.entry("Speakers", str(count)) if count else ""
-        stated = self._facts.get("Speakers", "")
-        if (number := re.match(r"\d+", stated)) and number[0] != str(count):
-            remark = stated[number.end() :]  # that a person typed
-            with_remark = render.entry("Speakers", f"{count}{remark}")
-            lines[keys["Speakers"]] = with_remark if remark else counted
-        lines = {index: self._header_line(index, line) for index, line in lines.items()}
-        added = [(keys.get("Duration"), counted)] if count and "Speakers" not in keys else []
+        added, stated = list[tuple[int | None, str]](), self._facts.get("Speakers")
+        if stated is None and count:
+            added.append((keys.get("Duration"), render.entry("Speakers", str(count))))
+        elif stated and stated.isdecimal() and not count:
+            lines[keys["Speakers"]] = self._header_line(keys["Speakers"], "")
+        elif stated and stated[0].isdecimal():  # a person may have typed more after it
+            line = str(self._blocks[keys["Speakers"]])
+            lines[keys["Speakers"]] = re.sub(r"\d+", str(count), line, count=1)
         last = max(self._entries, default=None)
         added += [(last, render.warning_entry(notice, self.duration)) for notice in diarized or ()]
         for after, line in added:

@@ -34,7 +34,7 @@ def read_turns(
         if not name and (label := _label(speech[index])):
             rest = aligned.ending_with(plain(label[1]))
             is_likely = index in expected and _looks_like_name(label[0])
-            is_typed = not any(spoken[: len(words) - len(rest.words)])
+            is_typed = sum(map(bool, spoken)) == sum(map(bool, rest.originals))
             if is_typed and (any(rest.originals) or is_likely):
                 (name, speech[index]), words, spoken = label, rest.words, rest.originals
         if not paragraphs[index].stamp:
