@@ -375,7 +375,7 @@ def test_what_was_typed_beside_the_count_of_speakers_stays(typed, counted):
     assert f"**Speakers**: {counted}\n" in to_text(saved)
 
 
-@pytest.mark.parametrize("more", [" <!-- why -->", " ~~cooper~~"])
+@pytest.mark.parametrize("more", [" <!-- why -->", " ~~cooper~~", "."])
 def test_a_long_strike_may_be_followed_by_another_private_part(more):
     saved = edited("Yes,", "~~Yes,", "So cooper", f"So~~{more}")
     assert summary(saved)[1] == ("Speaker 1", 10, "netties runs the updates for us.")

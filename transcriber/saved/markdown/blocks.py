@@ -17,7 +17,7 @@ LINE = re.compile(
 _NOT_SPEECH = re.compile(r"\s*(?:$|[>|]|#+\s|[-*+]\s|([-*_=] *){3,}$|```)")
 _OPENING = re.compile(rf"[\s{HIDDEN}]*{STAMP.pattern}[ \t\xa0]*")
 _TYPED_OPENING = re.compile(r"[\[(](\d+(?:[:.]\d\d){1,2})[\])] +(?=([^:\n]+):)")  # (0.22) Anna:
-_INNER_STAMP = re.compile(rf"(?<=[\s{HIDDEN}]){STAMP.pattern} +")
+_INNER_STAMP = re.compile(rf"(?<=\s){STAMP.pattern} +")
 _NAME = re.compile(r"[*_]*(\w[\w.'-]*(?: [\w.'?-]+){0,2})[*_]*:[*_]* ")
 _SLACK = 10  # seconds by which a typed stamp may be out of order
 

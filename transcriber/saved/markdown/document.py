@@ -1,4 +1,7 @@
-"""A Markdown transcript, read. It can be changed with every other character left as it is."""
+"""A Markdown transcript, read.
+
+It can be changed with every other character left as it is. Only `with_openings` adds any.
+"""
 
 import re
 from collections import defaultdict
@@ -20,7 +23,14 @@ from transcriber.render.text import unsentence
 from transcriber.saved.markdown.blocks import Paragraph, split_blocks
 from transcriber.saved.markdown.header import CHECKSUMS, TITLE, Header, entries
 from transcriber.saved.markdown.inline import notes_in, plain, retype
-from transcriber.saved.markdown.private import HIDDEN, RESUMED, check_marks, mask, unmask, visible
+from transcriber.saved.markdown.private import (
+    HIDDEN,
+    check_marks,
+    mask,
+    unmask,
+    visible,
+    with_openings,
+)
 from transcriber.saved.markdown.reading import SHORT_NAME, read_turns
 from transcriber.saved.record import Times
 from transcriber.transcript import Notice, NoticeKind, Turn, speakers_of
@@ -40,10 +50,11 @@ class Document:
     def __post_init__(self) -> None:
         markdown, times, header, name = self.text, self.times, self.header, self.name
         masked, self._hidden = mask(markdown)
+        check_marks(markdown, masked, self._hidden, name)
+        masked = with_openings(masked, self._hidden)
         recognized = times.turns if times else []
         self._blocks = split_blocks(masked, was_spoken := phrase_finder(recognized))
         paragraphs = {i: one for i, one in enumerate(self._blocks) if isinstance(one, Paragraph)}
-        check_marks(markdown, masked, self._hidden, name)
         if not (paragraphs or NO_SPEECH in masked or any("] " in part for part in self._hidden)):
             raise RecordingError(f"no line of {name} starts with a time such as [00:00]")
         aligner = partial(align, recognized=recognized) if self.is_timed else unaligned
@@ -122,7 +133,7 @@ class Document:
         if every:
             masked = re.sub(rf"{re.escape(NO_SPEECH)}\n*", "", masked)
         elif NO_SPEECH not in masked:
-            masked += f"{NO_SPEECH}\n"
+            masked = f"{masked.rstrip()}\n\n{NO_SPEECH}\n"
         for turn in added:
             masked = f"{masked.rstrip()}\n\n{write(turn, self.duration)}\n"
         return replace(self, text=unmask(masked, self._hidden))
@@ -162,24 +173,19 @@ class Document:
 
     def _retyped(self, index: int, turns: Sequence[Turn], explicit: bool) -> str:
         (old, speech), block = self._read[index], str(self._blocks[index])
-        # An opening inside a private part stays as it is, and the turn gets a new one after that.
-        closed, is_resumed, block = block.rpartition(RESUMED)
-        speech = speech.rpartition(RESUMED)[2].strip()
         before, _, after = block.rpartition(speech)
         if not turns:
-            return closed + HIDDEN * block.count(HIDDEN) + after if HIDDEN in closed + block else ""
+            return HIDDEN * block.count(HIDDEN) + after if HIDDEN in block else ""
         texts = retype(speech, [turn.text for turn in turns])
         comments = f"{HIDDEN} " * before.count(HIDDEN)
         if explicit:
             texts[0] = comments + texts[0]
-            paragraphs = list(map(_explicit, turns, repeat(self.duration), texts))
-        else:
-            openings = [render.opening(turn, self.duration) for turn in turns]
-            is_in_place = not self.times or abs(turns[0].start - old.start) < 1
-            is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
-            openings[0] = before if is_same and not is_resumed else openings[0] + comments
-            paragraphs = list(map(str.__add__, openings, texts, strict=True))
-        return "\n\n".join(filter(None, [closed, *paragraphs])) + after
+            return "\n\n".join(map(_explicit, turns, repeat(self.duration), texts)) + after
+        openings = [render.opening(turn, self.duration) for turn in turns]
+        is_in_place = not self.times or abs(turns[0].start - old.start) < 1
+        is_same = is_in_place and [turn.speaker for turn in turns] == [old.speaker]
+        openings[0] = before if is_same else openings[0] + comments
+        return "\n\n".join(map(str.__add__, openings, texts, strict=True)) + after
 
     def _holding(self, notice: Notice, turns: Sequence[Turn]) -> Notice | None:
         held = still_holding(notice, turns, self.duration, self._facts.get("Speakers"))

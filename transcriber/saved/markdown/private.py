@@ -7,7 +7,6 @@ from transcriber.merge.relabel import is_numbered
 from transcriber.render.text import CLOCK
 
 HIDDEN = "\uffff"  # stands for a private part
-RESUMED = "\ufffe"  # follows a private part that holds the opening of the turn that goes on here
 STAMP = re.compile(rf"[*_=]*\\?\[({CLOCK})(?:[ \xa0]*[-–—][ \xa0]*({CLOCK}))?\\?\][*_]*")
 CODE = r"```(?s:.*?)```|`[^`\n]+`"
 # Across paragraphs, tildes count only if they touch their text.
@@ -23,8 +22,8 @@ _COMMENTS = (
     r"|(?<![^\n])\[(?://|comment)\]: [^\n]*"  # a link's definition that nothing uses
 )
 _PRIVATE = re.compile(
-    rf"(?=[%\[\\<~*_{HIDDEN}{RESUMED}]|\A)(?:\\[^{HIDDEN}{RESUMED}]|~~~+"
-    rf"|(?P<private>{_FRONT_MATTER}|[{HIDDEN}{RESUMED}]|{_COMMENTS}"
+    rf"(?=[%\[\\<~*_{HIDDEN}]|\A)(?:\\[^{HIDDEN}]|~~~+"
+    rf"|(?P<private>{_FRONT_MATTER}|{HIDDEN}|{_COMMENTS}"
     rf"|(?P<emphasis>[*_]{{0,3}})(?:{_STRUCK})(?P=emphasis)"
     r"|(?i:<(?P<tag>s|del|strike|span(?=[^<>]*line-through))(?: [^<>]*)?>.*?</(?P=tag)>)))",
     re.DOTALL,
@@ -32,51 +31,57 @@ _PRIVATE = re.compile(
 _LABEL = r"[*_]*(?P<name>[^:\n]+?)[*_]*:[*_]*"
 # In a private part, the opening of the turn in which the part ends.
 _LAST_OPENING = re.compile(
-    rf"(?s:.*[^\n](?=\n)|\W*?|<[^<>]*>)(?P<stamp>\n*{STAMP.pattern} ?)(?P<label>{_LABEL} ?)?"
+    rf"(?:(?P<earlier>(?s:.*)\n)|\W*?|<[^<>]*>)(?P<stamp>{STAMP.pattern}) ?(?:{_LABEL})?"
     r"[^\n]*(?:\n[^\n]+)*"
+)
+_PLACE = re.compile(
+    rf"(?P<part>{HIDDEN}[.,;?!]*+) *+(?=(?P<stamp>{STAMP.pattern})|[^\w\n]*+(?P<word>\w?))"
 )
 
 
 def mask(markdown: str) -> tuple[str, list[str]]:
-    """The Markdown with HIDDEN in place of each private part, and those parts.
-
-    Words that follow a part on its line keep their turn's stamp, and a label that is no secret.
-    """
-    whole: list[str] = []
+    """The Markdown with HIDDEN in place of each private part, and those parts."""
+    parts: list[str] = []
 
     def hide(found: re.Match[str]) -> str:
         if not found["private"]:
             return found[0]
-        whole.append(found[0])
+        parts.append(found[0])
         return HIDDEN
 
-    masked = _PRIVATE.sub(hide, markdown)
-    names, remaining, parts = labels_in(masked) if whole else set(), iter(whole), list[str]()
+    return _PRIVATE.sub(hide, markdown), parts
+
+
+def with_openings(masked: str, hidden: list[str]) -> str:
+    """Where a private part took the opening of a turn that goes on, write that out after it.
+
+    The label is left out if it is a name that is shown nowhere else.
+    """
+    names, parts = labels_in(masked) if hidden else set(), iter(hidden)
 
     def reopen(place: re.Match[str]) -> str:
-        part, starts_line = next(remaining), masked[place.start() - 1 : place.start()] in "\n"
+        part, starts_line = next(parts), masked[place.start() - 1 : place.start()] in "\n"
+        if place["stamp"] and "\n" in part:  # it took only the line break
+            return f"{place['part']}\n\n"
         opening = place["word"] and _LAST_OPENING.fullmatch(part)
-        if not opening or not (starts_line or opening["stamp"][0] == "\n"):
-            parts.append(part)
-            return HIDDEN
+        if not opening or not (starts_line or opening["earlier"]):
+            return place[0]
         is_public = opening["name"] in names or is_numbered(opening["name"])
-        first, last = opening.start("stamp"), opening.end("label" if is_public else "stamp")
-        parts.extend((part[:first], part[last:]))
-        return HIDDEN + part[first:last] + HIDDEN + RESUMED
+        label = f"{opening['name']}: " if is_public else ""
+        return f"{place['part']}\n\n{opening['stamp'].strip('*_=')} {label}"
 
-    return re.sub(rf"{HIDDEN}(?=[^\w\n]*+(?P<word>\w?))", reopen, masked), parts
+    return _PLACE.sub(reopen, masked)
 
 
 def unmask(masked: str, hidden: list[str]) -> str:
     """Put back what `mask` took out."""
-    pieces = zip(masked.replace(RESUMED, "").split(HIDDEN), [*hidden, ""], strict=True)
+    pieces = zip(masked.split(HIDDEN), [*hidden, ""], strict=True)
     return "".join(text + part for text, part in pieces)
 
 
 def visible(masked: str) -> str:
     if HIDDEN not in masked:  # far quicker than the searches below
         return masked
-    masked = masked.replace(RESUMED, "")
     masked = re.sub(rf"(?:^|(?<=[.?!:] )){HIDDEN}[.,;?!]+(?: |(?!\S))", "", masked)  # a lone stop
     return re.sub(rf" ?{HIDDEN}(?![^\s.,;:!?{HIDDEN}])|{HIDDEN}", "", masked)
 
