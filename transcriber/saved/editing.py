@@ -46,9 +46,8 @@ def save_entries(files: TranscriptFiles, new: list[Entry]) -> TranscriptFiles:
     # A typed colon can pass for a label, and a paragraph without a stamp for a note.
     for _ in range(_MOST_REWRITES):
         wrong = changes(entries_of(document.transcript), new)
-        if not (
-            misread := {id(entry) for change in wrong for entry in change.new if not entry.note}
-        ):
+        misread = {id(entry) for change in wrong for entry in change.new if not entry.note}
+        if not misread:
             break
         kept = (numbers[a] for a, b in pairs(old, new) if id(new[b]) in misread)
         parts = {number: [turns[number]] for number in kept} | parts
