@@ -33,7 +33,6 @@ EMBEDDING_CODE = [
 ]
 _BASELINE_SCRIPT = """
 import json, pathlib, sys, transcriber
-from transcriber.asr.clips import detected_speech
 from transcriber.audio import decode
 from transcriber.merge.speakers import speaker_turns
 from transcriber.transcript import Word
