@@ -77,11 +77,10 @@ def gaps(bench: Bench) -> None:
     settings = keyword_settings({"threads": THREADS, "device": "cpu"})
     parakeet, check, detected, total = choose_model("parakeet-v3", settings).load(), 0.0, 0.0, 0.0
     for samples in map(load_audio, bench.recordings + bench.languages):
-        started = perf_counter()
-        detected += sum(end - start for start, end in find_speech(samples, THREADS))
-        between = perf_counter()
-        total += with_missed_speech([detected_speech(samples, THREADS)], parakeet)[0].speech_seconds
-        check += (perf_counter() - between) - (between - started)  # it detects speech too
+        speech = detected_speech(samples, THREADS)
+        detected, started = detected + speech.speech_seconds, perf_counter()
+        total += with_missed_speech([speech], parakeet)[0].speech_seconds
+        check += perf_counter() - started
     loaded, samples = Transcriber(threads=THREADS, device="cpu"), load_audio(bench.five_minutes)
     pace = timed(lambda: loaded.transcribe(samples), 2) / 300  # seconds for a second of speech
     added = 100 * (check + pace * (total - detected)) / (pace * detected)

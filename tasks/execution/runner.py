@@ -71,11 +71,12 @@ class RecordingRunner:
     def _save(
         self, target: Target, results: Iterator[Result], check: Callable[[Path], None]
     ) -> Outcome:
-        result, started, files = next(results), time.perf_counter(), target.files()
+        result = next(results)
         try:
             new, fingerprint = result.get(), Fingerprint.of(target.source)
         finally:
             check(target.source)  # a change also explains a failure
+        started, files = time.perf_counter(), target.files()
         files.needs_record, files.clean = target.keeps_times, self.settings.clean
         copies = files.replace(new, fingerprint, self.settings.formats, target.is_finished)
         result.seconds["render"] = time.perf_counter() - started

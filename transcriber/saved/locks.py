@@ -57,5 +57,6 @@ def is_held(lock: Path) -> bool:
 
 
 def clear_leftovers(folder: Path) -> None:
+    """Remove what killed runs left in a folder, and nothing that a running one is using."""
     for lock in folder.glob(f"{_PREFIX}*.lock"):
         is_held(lock)

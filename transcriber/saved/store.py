@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -44,12 +44,8 @@ class TranscriptFiles:
     def path(self, kind: str) -> Path:
         return self.markdown if kind == "md" else Path(f"{self._stem}.{kind}")
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the lock, if the Markdown is still this version."""
-        with holding(lock_path(self.path("record"))):
-            self.check()
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        return holding(lock_path(self.path("record")))
 
     @cached_property
     def text(self) -> str:
@@ -129,7 +125,7 @@ class TranscriptFiles:
     def save(self, edited: Document) -> TranscriptFiles:
         """Write the Markdown alone, and return its new version."""
         with self.locked():
-            check_writable(self.markdown)
+            self.check(["md"])
             write_files(self.markdown, {self.markdown: edited.text.encode()}, [], self.check)
             saved = TranscriptFiles(self.markdown, self.recording, self.folder)
         if saved.text == edited.text:
@@ -139,6 +135,7 @@ class TranscriptFiles:
     def add_times(self, times: Times) -> None:
         """Put word times in the record, and time the exports by them."""
         with self.locked():
+            self.check()
             self.write(self.read(times).transcript, self.exports, times)
 
     def replace(

@@ -36,8 +36,8 @@ class Paragraph:
 
     @property
     def looks_like_turn(self) -> bool:
-        """Whether it has the span of a plain turn, or a stamp and what may be a label."""
-        return bool(self.end or (self.stamp and (":" in self.text or "：" in self.text)))
+        """Whether it has the span of a plain turn, or what may be a label."""
+        return bool(self.end) or ":" in self.text or "：" in self.text
 
 
 Block = Paragraph | str
